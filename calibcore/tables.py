@@ -3,53 +3,107 @@
 import codecs
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from calibcore.table_columns import arrow_column, as_text, is_list
 
 _CHUNK_CELLS = 1 << 21
+_CHUNK_ROWS = 1 << 16
 _THREADS = 4
 _STARTS_A_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-_SIGNED_NUMBER = r"^[+-]((\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)? ?%?|inf|Inf)$"
+_DIGITS = r"(\d+|\d{1,3}([., '’\x{a0}\x{202f}\x{2009}]\d{3})+)([.,]\d*)?|[.,]\d+"
+_NUMBER_OR_GAP = rf"^ *([+-](({_DIGITS})([eE][+-]?\d+)? ?%?|(?i:inf|infinity|nan))|--?) *$"
+# Semicolons and tabs too, since a spreadsheet may split on them.
+_NEED_QUOTES = '",;\t\r\n'
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8 CSV without the index. Text that would run as a formula gets a leading apostrophe.
 
     >>> print(csv_bytes(pd.DataFrame({"note": ["=1+1"], "gap": [-0.5]})).decode().strip())
-    "note","gap"
-    "'=1+1",-0.5
+    note,gap
+    '=1+1,-0.5
     """
     return b"".join(csv_chunks(frame))
 
 
 def csv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
     """`csv_bytes` in pieces, so that a file far larger than its table is never held whole."""
-    names = _defused(pa.array(map(str, frame.columns), pa.string()))
-    columns = [arrow_column(column) for _, column in frame.items()]
-    # Numbers become text piece by piece. Other cells do so now, to see whether all is ASCII.
-    columns = [column if _is_numbers(column.type) else _writable(column) for column in columns]
-    texts = (column for column in (names, *columns) if _is_text(column.type))
-    if any(pc.all(pc.string_is_ascii(text)).as_py() is False for text in texts):
+    names = pa.array(map(str, frame.columns), pa.string())
+    columns = [_column(column) for _, column in frame.items()]
+    if not all(map(_is_ascii, (names, *columns))):
         yield codecs.BOM_UTF8  # Without it, Excel takes UTF-8 for the local code page.
+    yield ",".join(_fields(names).to_pylist()).encode() + b"\n"
 
     def written(start: int) -> bytes:
-        parts = [column.slice(start, step) for column in columns]
-        parts = [_writable(part) if _is_numbers(part.type) else part for part in parts]
-        sink = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(include_header=start == 0, batch_size=16_384)
-        pyarrow.csv.write_csv(pa.table(parts, names=names.to_pylist()), sink, options)
-        return sink.getvalue().to_pybytes()
+        return _lines([_fields(column.slice(start, step)) for column in columns])
 
-    step = max(_CHUNK_CELLS // max(len(columns), 1), 1)
-    starts = range(0, max(len(frame), 1), step)
+    step = min(max(_CHUNK_CELLS // max(len(columns), 1), 1), _CHUNK_ROWS)
+    starts = range(0, len(frame) if columns else 0, step)
     with ThreadPoolExecutor(_THREADS) as pool:
         for first in range(0, len(starts), _THREADS):
             yield from pool.map(written, starts[first : first + _THREADS])
+
+
+def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+    """Numbers become text piece by piece. Other cells do so now, to see whether all is ASCII."""
+    if isinstance(column.dtype, pd.ArrowDtype) and _is_text(column.dtype.pyarrow_dtype):
+        return pa.array(column)  # Left in its chunks, since joining them would copy it.
+    cells = arrow_column(column)
+    return cells if _is_numbers(cells.type) or _is_repetitive(cells) else _writable(cells)
+
+
+def _is_repetitive(cells: pa.Array) -> bool:
+    """Whether it is text of so few values that each is best prepared once."""
+    is_coded = pa.types.is_dictionary(cells.type) and _is_text(cells.type.value_type)
+    return is_coded and len(cells.dictionary) <= _CHUNK_ROWS
+
+
+def _is_ascii(cells: pa.Array | pa.ChunkedArray) -> bool:
+    cells = cells.dictionary if _is_repetitive(cells) else cells
+    return not _is_text(cells.type) or pc.all(pc.string_is_ascii(cells)).as_py() is not False
+
+
+def _fields(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Quoted only where they must be. Arrow's own writer would quote every 0.50 kept as text."""
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if _is_repetitive(cells):
+        return _fields(cells.dictionary).take(cells.indices)
+    text = _writable(cells).cast(pa.large_string())
+    if pa.types.is_primitive(cells.type):
+        return text
+    if _is_text(cells.type):
+        text = _defused(text)
+    content = _content(text)
+    if not (marks := [mark for mark in _NEED_QUOTES if mark.encode() in content]):
+        return text
+    escaped = pc.replace_substring(text, '"', '""') if '"' in marks else text
+    needs_quotes = reduce(pc.or_, (pc.match_substring(text, mark) for mark in marks))
+    return pc.if_else(needs_quotes, _between('"', escaped, '"'), text)
+
+
+def _lines(fields: list[pa.Array]) -> bytes:
+    # A lone column's gap is written "", or it would be a blank line.
+    last = _between("", fields[-1].fill_null("" if fields[:-1] else '""'), "\n")
+    comma = pa.scalar(",", pa.large_string())
+    return _content(pc.binary_join_element_wise(*fields[:-1], last, comma, null_handling="replace"))
+
+
+def _between(left: str, text: pa.Array, right: str) -> pa.Array:
+    before, after, nothing = pa.array([left, right, ""], pa.large_string())
+    return pc.binary_join_element_wise(before, text, after, nothing)
+
+
+def _content(text: pa.Array) -> bytes:
+    """The cells of a `large_string` array, end to end."""
+    _, offsets, data = text.buffers()
+    start, stop = np.frombuffer(offsets, np.int64)[[text.offset, text.offset + len(text)]]
+    return data[start:stop].to_pybytes() if stop > start else b""
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -65,23 +119,22 @@ def _writable(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(kind):
         return _writable(column.dictionary).take(column.indices)
     if _is_text(kind):
-        return _defused(column)
+        return column
     if pa.types.is_float16(kind):
         return column.cast(pa.float32())
     if is_list(kind) and pa.types.is_floating(kind.value_type):
         # Concatenating drops the values outside a slice, which a cast would convert too.
         cells = pa.concat_arrays([column]).cast(pa.large_list(pa.large_string()))
-        left, comma, right, nothing = pa.array(["[", ", ", "]", ""], pa.large_string())
         if not cells.values.null_count:
-            return pc.binary_join_element_wise(left, pc.binary_join(cells, comma), right, nothing)
+            return _between("[", pc.binary_join(cells, pa.scalar(", ", pa.large_string())), "]")
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
         return column
-    return _defused(pa.array(map(as_text, column.to_pylist()), pa.large_string()))
+    return pa.array(map(as_text, column.to_pylist()), pa.large_string())
 
 
 def _defused(text: pa.Array) -> pa.Array:
     risky = pc.match_substring_regex(text, _STARTS_A_FORMULA)
     if not pc.any(risky).as_py():
         return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _SIGNED_NUMBER))
+    risky = pc.and_not(risky, pc.match_substring_regex(text, _NUMBER_OR_GAP))
     return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)

@@ -19,7 +19,7 @@ def test_a_table_in_many_pieces_is_one_csv(monkeypatch):
     )
     whole = tables.csv_bytes(frame)
     monkeypatch.setattr(tables, "_CHUNK_CELLS", 21)
-    assert len(list(tables.csv_chunks(frame))) == 16
+    assert len(list(tables.csv_chunks(frame))) == 17
     assert tables.csv_bytes(frame) == whole
     assert whole.startswith(codecs.BOM_UTF8)
     assert pd.read_csv(io.BytesIO(whole)).iloc[-1].tolist() == ["Zürich", 0.99, "[198, 199]"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from calibcore.reading.sheet import ParsedFile, distinct_names
 from calibcore.reading.signals.embeddings import set_aside
 from calibcore.reading.signals.rankings import with_requested_signals
 from calibcore.reading.sources import Selection, select
+from calibcore.reading.written import written_table
 
 _EXTENSIONS = re.compile(
     r"(\.(csv|tsv|txt|dat|gz|zip|xls[xmb]?|ods|parquet|jsonl?|np[yz]))+$", re.I
@@ -86,6 +88,7 @@ def _dataset(
         shared = [n for n in context if n != roles.model_by and all(n in f for f in frames)]
         ids, note = case_ids(table, groups, shared, truth, selection.options.id)
         notes.append(note)
+    texts = [(part.sheet.frame, part.sheet.written) for part in parts]
     return Dataset(
         models={title: _named(m, title) for title, m in zip(titles, found, strict=True)},
         table=table,
@@ -98,6 +101,7 @@ def _dataset(
         roles=roles,
         options=selection.options,
         rows_read=sum(len(sheet.frame) for _, sheet in selection.scores),
+        read_written=partial(written_table, texts) if any(text for _, text in texts) else None,
     )
 
 

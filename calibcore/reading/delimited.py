@@ -7,11 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from pandas.arrays import ArrowExtensionArray
 
 from calibcore.errors import InputError
 from calibcore.reading.cells import MISSING, DecimalMark, decimal_mark, is_number
@@ -25,6 +27,7 @@ _HEAD_LINES = 200
 _SAMPLED_CELLS = 4_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE)
 _PADDING = re.compile(rb'("[^"\r\n]*")|(?<![^\r\n])[ \t]+|[ \t]+(?![^\r\n])|( )[ \t]+')
+_NULLS = ["", "NA", "N/A", "#N/A", "null", "NULL", "None"]
 _CATEGORY = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -36,6 +39,8 @@ class _Layout:
     """The offset in bytes of the first row of data."""
     sample: list[list[str]]
     decimal: DecimalMark
+    is_verbatim: bool = False
+    """Whether NA and the like are kept as text, so that only a field with nothing in it is null."""
 
 
 def parse_delimited(text: bytes) -> Sheet:
@@ -50,18 +55,35 @@ def parse_delimited(text: bytes) -> Sheet:
     layout = _layout(lines, separator, has_sep_line=bool(declared))
     if not layout.sample:
         raise InputError("it has a header but no rows")
-    first = layout.header.first_row + 1
-    try:
-        table = _read(text, layout, _column_types(layout))
-        numbers: pd.Index = pd.RangeIndex(first, first + len(table))
-        broken: dict[int, str] = {}
-    except pa.ArrowInvalid:
-        table, numbers, broken = _read_untidy(text, layout)
+    table, numbers, broken = _read_rows(text, layout, _column_types(layout))
     _refuse_open_quote(text, table, numbers)
     columns = table.columns
     del table
-    sheet = text_sheet(layout.header, columns, numbers, layout.decimal)
+    read_cells = partial(_read_cells, text, layout)
+    sheet = text_sheet(layout.header, columns, numbers, layout.decimal, read_cells)
     return replace(sheet, broken_rows=broken)
+
+
+def _read_rows(
+    text: bytes, layout: _Layout, types: list[pa.DataType]
+) -> tuple[pa.Table, pd.Index, dict[int, str]]:
+    """The table, its rows' numbers, and what is wrong with each row that was set aside."""
+    try:
+        table = _read(text, layout, types)
+    except pa.ArrowInvalid:
+        return _read_untidy(text, layout)
+    first = layout.header.first_row + 1
+    return table, pd.RangeIndex(first, first + len(table)), {}
+
+
+def _read_cells(text: bytes, layout: _Layout) -> pd.DataFrame:
+    types = [pa.string() if kind == pa.float64() else kind for kind in _column_types(layout)]
+    table, numbers, _ = _read_rows(text, replace(layout, is_verbatim=True), types)
+    columns = (
+        column.to_pandas().array if column.type == _CATEGORY else ArrowExtensionArray(column)
+        for column in table.columns
+    )
+    return pd.DataFrame(dict(enumerate(columns)), index=numbers, copy=False)
 
 
 def _head(text: bytes) -> list[str]:
@@ -160,7 +182,9 @@ def _read(
         ),
         pyarrow.csv.ConvertOptions(
             column_types=dict(zip(names, types, strict=True)),
-            null_values=["", "NA", "N/A", "#N/A", "null", "NULL", "None"],
+            null_values=[""] if layout.is_verbatim else _NULLS,
+            strings_can_be_null=layout.is_verbatim,
+            quoted_strings_can_be_null=not layout.is_verbatim,
             decimal_point=layout.decimal,
             check_utf8=False,
         ),

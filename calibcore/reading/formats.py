@@ -7,6 +7,7 @@ import io
 import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -53,8 +54,11 @@ _OTHER_KINDS = {
 }
 
 
-def parse(file: FileLike) -> ParsedFile:
-    """Find the tables in a file. Pass the result to `read_files` as often as needed."""
+def parse(file: FileLike, *, keep_text: bool = False) -> ParsedFile:
+    """Find the tables in a file. Pass the result to `read_files` as often as needed.
+
+    `keep_text` holds on to delimited text, for `Dataset.as_written`.
+    """
     if isinstance(file, ParsedFile):
         return file
     if isinstance(file, pd.DataFrame):
@@ -74,6 +78,8 @@ def parse(file: FileLike) -> ParsedFile:
             # Each library has its own errors for a damaged file, and documents few of them.
             detail = str(error).partition("\n")[0][:200]
             raise InputError(f"Cannot read {name}: it is damaged or cut off ({detail}).") from error
+    if not keep_text:
+        sheets = [replace(sheet, written=None) for sheet in sheets]
     pa.default_memory_pool().release_unused()
     return ParsedFile(raw.name, Source(name, digest.result().hexdigest(), raw.name), tuple(sheets))
 

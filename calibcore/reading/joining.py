@@ -36,7 +36,9 @@ def with_labels(sheet: Sheet, labels: Sheet, file: str, options: ReadOptions) ->
         )
     left, right = _named_apart(left, _named_as_labels(right, options), options)
     right = right.set_axis(left.index)
-    joined = replace(sheet, frame=pd.concat([left, right], axis=1))
+    renamed = {a: b for a, b in zip(sheet.frame.columns, left.columns, strict=True) if a != b}
+    written = sheet.written and sheet.written.renamed(renamed)
+    joined = replace(sheet, frame=pd.concat([left, right], axis=1), written=written)
     return joined.noting(*(f"{file}: {text}" for text in labels.notes), note)
 
 

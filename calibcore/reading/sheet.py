@@ -14,6 +14,7 @@ from calibcore import limits
 from calibcore.arrays import Array, Ints
 from calibcore.dataset import Source
 from calibcore.errors import InputError
+from calibcore.reading.written import Written
 from calibcore.table_columns import is_list
 
 INDEX = "index"
@@ -69,6 +70,8 @@ class Sheet:
     known: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `ReadOptions` that the file's format settles."""
     derivations: tuple[Derivation, ...] = ()
+    written: Written | None = None
+    """For delimited text that was parsed with `keep_text`."""
 
     def take(self, at: Array) -> Self:
         return replace(self, frame=self.frame.iloc[at])

@@ -12,10 +12,15 @@ from calibcore.reading.cells import MISSING, DecimalMark, typed_column
 from calibcore.reading.header import Header
 from calibcore.reading.names import words
 from calibcore.reading.sheet import Sheet, make_frame
+from calibcore.reading.written import ReadCells, Written
 
 
 def text_sheet(
-    header: Header, columns: list[pa.ChunkedArray], numbers: pd.Index, decimal: DecimalMark
+    header: Header,
+    columns: list[pa.ChunkedArray],
+    numbers: pd.Index,
+    decimal: DecimalMark,
+    read_cells: ReadCells | None = None,
 ) -> Sheet:
     """Blank rows, repeats of the header and blank unnamed columns are dropped.
 
@@ -41,8 +46,20 @@ def text_sheet(
     ]
     frame = make_frame([header.names[at] for at in kept], [typed[at] for at in kept], numbers)
     if all(column.null_count for column in typed):
-        frame = frame[~_in_every_column(typed, lambda at: pc.is_null(typed[at]))]
-    return Sheet(frame, notes=notes)
+        is_blank = _in_every_column(typed, lambda at: pc.is_null(typed[at]))
+        if read_cells and is_blank.any():
+            is_blank[is_blank] = _are_blank(read_cells().loc[numbers[is_blank]])
+        frame = frame[~is_blank]
+    positions = dict(zip(frame.columns, kept, strict=True))
+    written = Written(read_cells, positions, header.names) if read_cells else None
+    return Sheet(frame, notes=notes, written=written)
+
+
+def _are_blank(cells: pd.DataFrame) -> Bools:
+    """A row of NA is a case with gaps. So is "", which is how a lone column's gap is written."""
+    if cells.shape[1] > 1:
+        cells = cells.astype("str").replace(r"^\s*$", np.nan, regex=True)
+    return cells.isna().all(axis=1).to_numpy()
 
 
 def _header_repeats(header: Header, columns: Sequence[pa.ChunkedArray]) -> Bools:

@@ -37,13 +37,13 @@ def run(args: argparse.Namespace) -> int:
     inputs = args.map, args.file, *side_files(args)
     check_output(args.output, inputs)
     recalibrator = load_recalibrator(args.map)
-    file = parse(args.file)
+    file = parse(args.file, keep_text=True)
     options = read_options(args, need_labels=False)
     dataset = read_files([file], options if args.model else _as_fitted(options, file, recalibrator))
     fitted_to = recalibrator.model if recalibrator.model in dataset.models else None
     predictions = chosen_model(dataset, args.model or fitted_to)
     table = with_calibrated_columns(dataset, predictions, recalibrator)
-    write_output(args.output, csv_chunks(table), inputs)
+    write_output(args.output, csv_chunks(dataset.with_written_cells(table)), inputs)
 
     method = METHODS[recalibrator.method]
     what = "the identity map" if method.name == "none" else in_a_sentence(method.title)

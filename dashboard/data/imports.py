@@ -118,7 +118,7 @@ class Slot:
         if sum(len(file.data) for file in raw) > _LARGE_BYTES:
             release_memory()
         try:
-            return tuple(map(parse, raw))
+            return tuple(parse(file, keep_text=True) for file in raw)
         except InputError as error:
             self.refused = Refused((), self.defaults, str(error))
             self.revision += 1

@@ -113,7 +113,7 @@ def _cases(pair: Recalibrated, threshold: float) -> None:
         words.crossed_cases(dataset, pair, crossed[:_MOST_LISTED]),
         "cases-that-cross",
         columns={"Before": share, "After": share},
-        download=lambda: words.crossed_cases(dataset, pair, crossed),
+        download=lambda: words.crossed_cases(dataset.as_written(), pair, crossed),
     )
     if len(crossed) > _MOST_LISTED:
         st.caption(f"{_MOST_LISTED:,} of {len(crossed):,} rows. The CSV has them all.")

@@ -1,7 +1,5 @@
 """Which bins drive ECE and MCE, and do they mean it?"""
 
-from functools import partial
-
 import streamlit as st
 
 from calibcore.bin_detail import bins_frame, open_bin
@@ -122,12 +120,16 @@ def inspect(selection: state.Selection, index: int) -> None:
         )
 
     st.subheader("Its rows, most confidently wrong first", anchor=False)
-    rows = partial(wording.rows_in_bin, selection.dataset, selection.model, table, index)
+    dataset, model = selection.dataset, selection.model
     with st.spinner("Finding its rows"):
-        shown = rows(SHOWN_ROWS)
+        shown = wording.rows_in_bin(dataset, model, table, index, SHOWN_ROWS)
     if (held := table.cuts[index + 1] - table.cuts[index]) > SHOWN_ROWS:
         st.caption(f"The first {SHOWN_ROWS} of {held:,}. The download has them all.")
-    controls.table(shown, "rows-in-bin", download=rows)
+    controls.table(
+        shown,
+        "rows-in-bin",
+        download=lambda: wording.rows_in_bin(dataset.as_written(), model, table, index),
+    )
 
 
 def variances(selection: state.Selection, index: int) -> None:

@@ -32,7 +32,7 @@ def diagrams(shift: Shift, selection: state.Selection) -> None:
             controls.csv_download("Weighted bins", table.to_frame, "weighted-bins", quiet=True)
             controls.csv_download(
                 "Source rows with their weights",
-                lambda: with_weights_column(selection.dataset, shift),
+                lambda: with_weights_column(selection.dataset.as_written(), shift),
                 "weighted-source",
                 quiet=True,
             )

@@ -62,7 +62,8 @@ def with_rows_to_match(sheet: Sheet, n_labels: int) -> Sheet:
         return sheet
     swapped = arrow_column(items).take(np.arange(len(items)).reshape(-1, n_labels).T.ravel())
     nested = lists.as_series(pa.FixedSizeListArray.from_arrays(swapped, len(column)))
-    return replace(sheet, frame=nested.to_frame(name).set_axis(pd.RangeIndex(1, n_labels + 1)))
+    frame = nested.to_frame(name).set_axis(pd.RangeIndex(1, n_labels + 1))
+    return replace(sheet, frame=frame, written=None)
 
 
 def one_row_a_member(
