@@ -13,6 +13,7 @@ from calibcore.arrays import Bools
 from calibcore.dataset import Dataset
 from calibcore.errors import InputError
 from calibcore.memo import memoised
+from calibcore.phrases import listed
 from calibcore.table_columns import factorized, holds_dates
 from calibcore.validation import class_name
 
@@ -99,11 +100,11 @@ def _matches(column: pd.Series, values: list[str]) -> Bools:
     ranges = [value for value in values if _RANGE in value and _is_ordered(column)]
     for value in ranges:
         found |= _in_range(column, *value.split(_RANGE, 1))
-    if listed := [value for value in values if value not in ranges]:
+    if exact := [value for value in values if value not in ranges]:
         codes, distinct = factorized(column, code_gaps=True)
         names = _as_text(distinct)
         is_chosen = np.zeros(len(names), bool)
-        is_chosen[[at for value in listed for at in _positions(names, value, column.name)]] = True
+        is_chosen[[at for value in exact for at in _positions(names, value, column.name)]] = True
         found |= is_chosen[codes]
     return found
 
@@ -129,9 +130,8 @@ def _positions(names: list[str], value: str, column: object) -> list[int]:
         wanted = convert(value)
         if found := [at for at, name in enumerate(names) if convert(name) == wanted]:
             return found
-    shown = ", ".join(map(repr, sorted(names[:_MAX_CHOICES])[:12]))
-    more = " and more" if len(names) > 12 else ""
-    raise InputError(f"No rows have {column} = {value}. The column holds {shown}{more}.")
+    shown = listed([*sorted(names[:_MAX_CHOICES]), *names[_MAX_CHOICES:]], 12)
+    raise InputError(f"No rows have {column} = {value}. The column holds {shown}.")
 
 
 def _loosely(text: str) -> str:

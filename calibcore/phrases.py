@@ -1,6 +1,7 @@
 """Numbers and outcomes in words, for the engine's own sentences and for the pages."""
 
 import math
+from collections.abc import Callable, Iterable
 
 from calibcore.validation import POSITIVE_NAMES
 from calibcore.view import POSITIVE, View
@@ -31,6 +32,28 @@ def points(difference: float) -> str:
 def counted(number: float, noun: str) -> str:
     """As in "1 row" and "2,000 rows"."""
     return f"1 {noun}" if round(number) == 1 else f"{number:,.0f} {noun}s"
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def listed(
+    values: Iterable[object],
+    most: int | None = 6,
+    *,
+    word: str = "and",
+    show: Callable[[str], str] = quoted,
+) -> str:
+    """Any past the first `most` are only counted. `show` writes each value that is text.
+
+    >>> listed(["a", "b", "c"]), listed(range(9), most=2), listed("xy", word="or", show=str)
+    ("'a', 'b' and 'c'", '0, 1 and 7 more', 'x or y')
+    """
+    texts = [show(value) if isinstance(value, str) else str(value) for value in values]
+    if most is not None and len(texts) > most:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def names_its_event(view: View) -> bool:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from calibcore.phrases import listed, quoted
 from calibcore.reading import names
 from calibcore.reading.outcome_words import outcome_of
-from calibcore.reading.questions import listed, quoted
 from calibcore.reading.scales import PLURALS
 from calibcore.roles import ModelColumns, Roles
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from calibcore.arrays import Floats, Ints
 from calibcore.errors import InputError
+from calibcore.phrases import listed, quoted
 from calibcore.reading import names, values
 from calibcore.reading.cells import MISSING
 from calibcore.reading.class_columns import class_key
 from calibcore.reading.outcome_words import PAIRS, outcome_of, outcome_of_class
 from calibcore.reading.outcomes import GAP, Outcomes, categorical
-from calibcore.reading.questions import Ambiguity, Answer, listed, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.values import Levels, folded
 from calibcore.roles import ModelColumns
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from calibcore.arrays import Floats
 from calibcore.errors import InputError
+from calibcore.phrases import listed, quoted
 from calibcore.reading import names, values
 from calibcore.reading.cells import MISSING
 from calibcore.reading.outcome_words import outcome_of
-from calibcore.reading.questions import listed, quoted
 from calibcore.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE
 
 _SAMPLED_CELLS = 400_000

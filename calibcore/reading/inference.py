@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Literal
 
 from calibcore.errors import InputError
+from calibcore.phrases import listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names
 from calibcore.reading.class_columns import Family, family_of, find_families
 from calibcore.reading.columns import Column, Columns
 from calibcore.reading.label_choice import LabelChoice
-from calibcore.reading.questions import Ambiguity, Answer, listed, quoted, which_column
+from calibcore.reading.questions import Ambiguity, Answer, which_column
 from calibcore.reading.sheet import Sheet
 from calibcore.reading.signals.derived import Inputs
 from calibcore.roles import ModelColumns, Roles

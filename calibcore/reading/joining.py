@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
-from calibcore.phrases import counted
+from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.columns import Column, Columns, resolve
-from calibcore.reading.questions import Ambiguity, Answer, listed, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.sheet import INDEX, Sheet, make_frame
 from calibcore.table_columns import factorized
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from calibcore.errors import InputError
+from calibcore.phrases import listed
 from calibcore.reading.names import is_class_list
 from calibcore.reading.sheet import Sheet, arrow_buffer, flat_sheet
 from calibcore.reading.workbook import grid_sheet
@@ -96,7 +97,7 @@ def _from_mapping(mapping: dict[str, Any]) -> Sheet | None:
     if not columns or any(part and isinstance(part[0], dict) for part in columns.values()):
         return None
     if len(lengths := {len(part) for part in columns.values()}) > 1:
-        sizes = ", ".join(f"{key} has {len(part):,}" for key, part in list(columns.items())[:6])
+        sizes = listed((f"{key} has {len(part):,}" for key, part in columns.items()), show=str)
         raise InputError(f"its lists differ in length: {sizes}")
     class_names = next((part for key, part in lists.items() if key not in columns), [])
     if lengths == {0}:

@@ -6,6 +6,7 @@ from string import digits
 import numpy as np
 
 from calibcore.errors import InputError
+from calibcore.phrases import listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.class_columns import Family, in_class_order, one_hot_columns
@@ -20,7 +21,7 @@ from calibcore.reading.meaning import (
     negative_in_name,
 )
 from calibcore.reading.outcome_words import outcome_of_class
-from calibcore.reading.questions import listed, quoted, which_column
+from calibcore.reading.questions import which_column
 from calibcore.reading.signals.names import is_member
 from calibcore.roles import ModelColumns, Roles
 

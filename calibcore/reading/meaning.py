@@ -4,11 +4,12 @@ from itertools import permutations
 
 import numpy as np
 
+from calibcore.phrases import quoted
 from calibcore.read_options import Meaning
 from calibcore.reading import names, values
 from calibcore.reading.columns import Column
 from calibcore.reading.outcome_words import VERDICTS, outcome_of_class
-from calibcore.reading.questions import Ambiguity, Answer, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 
 
 def is_verdict(column: Column) -> bool:

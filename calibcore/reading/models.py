@@ -8,21 +8,14 @@ import pandas as pd
 from calibcore import validation
 from calibcore.arrays import Array, Bools, Floats, Ints, map_blocks, take
 from calibcore.errors import InputError, InvalidValues, refuse_where
-from calibcore.phrases import counted
+from calibcore.phrases import counted, listed, quoted
 from calibcore.predictions import Predictions, RowDetails
 from calibcore.read_options import ReadOptions
 from calibcore.reading import outcomes, scales, values
 from calibcore.reading.class_columns import class_key
 from calibcore.reading.class_outcomes import class_outcomes
 from calibcore.reading.outcomes import Outcomes
-from calibcore.reading.questions import (
-    SKIP_INVALID,
-    Answer,
-    InvalidRows,
-    first_rows,
-    listed,
-    quoted,
-)
+from calibcore.reading.questions import SKIP_INVALID, Answer, InvalidRows, first_rows
 from calibcore.reading.sheet import Sheet
 from calibcore.roles import ModelColumns, Roles
 
@@ -187,7 +180,7 @@ class _Builder:
         if self.keep is not None:
             has_gap = has_gap & self.keep
         if has_gap.any():
-            where = listed(columns, 3).replace("' and '", "' or '")
+            where = listed(columns, 3, word="or")
             self._drop(np.flatnonzero(has_gap), f"no value in {where}")
 
     def _drop(self, rows: Ints, reason: str) -> None:

@@ -13,6 +13,7 @@ from numpy.lib import format as npy
 
 from calibcore.arrays import Array
 from calibcore.errors import InputError
+from calibcore.phrases import listed
 from calibcore.reading import names
 from calibcore.reading.sheet import Sheet, flat_sheet, refuse_many_values
 
@@ -63,7 +64,7 @@ def parse_npz(archive: zipfile.ZipFile) -> list[Sheet]:
         raise _Pickled() if notes else InputError("it holds no rows")
     if len(groups) == 2 and all(len(arrays) == 1 for arrays in groups.values()):
         sizes = [f"{next(iter(arrays))} has {key[1]:,}" for key, arrays in groups.items()]
-        raise InputError(f"its arrays differ in their number of rows: {' and '.join(sizes)}")
+        raise InputError(f"its arrays differ in their number of rows: {listed(sizes, show=str)}")
     return [
         replace(_sheet(arrays), name=split or ", ".join(arrays), class_names=class_names).noting(
             *notes

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from calibcore.errors import InputError
+from calibcore.phrases import listed, quoted
 from calibcore.reading import values
 from calibcore.reading.cells import MISSING
 from calibcore.reading.class_columns import class_key
 from calibcore.reading.outcome_words import PAIRS, outcome_of
-from calibcore.reading.questions import Ambiguity, Answer, listed, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.values import Levels, folded
 from calibcore.roles import ModelColumns
 

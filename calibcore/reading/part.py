@@ -7,7 +7,7 @@ import numpy as np
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
 from calibcore.filtering import filter_note, matching_rows
-from calibcore.phrases import counted
+from calibcore.phrases import counted, quoted
 from calibcore.predictions import Predictions
 from calibcore.ranking_signal import RankingSignal
 from calibcore.read_options import ReadOptions
@@ -16,7 +16,6 @@ from calibcore.reading.account import role_notes
 from calibcore.reading.columns import Columns, resolve
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.models import build_model
-from calibcore.reading.questions import quoted
 from calibcore.reading.sheet import Sheet
 from calibcore.reading.signals import members
 from calibcore.reading.signals.derived import with_signals

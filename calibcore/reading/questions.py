@@ -52,21 +52,6 @@ def which_column(question: str, option: str, columns: Sequence[str]) -> Ambiguit
     return Ambiguity(question, answers)
 
 
-def listed(values: Iterable[object], most: int = 6) -> str:
-    """
-    >>> listed(["a", "b", "c"]), listed(range(9), most=2)
-    ("'a', 'b' and 'c'", '0, 1 and 7 more')
-    """
-    texts = [quoted(value) if isinstance(value, str) else str(value) for value in values]
-    if len(texts) > most:
-        texts[most:] = [f"{len(texts) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:59] + "…")
-
-
 def first_rows(numbers: Sequence[int], count: int) -> str:
     shown = ", ".join(map(str, numbers[:5]))
     return f"{'row' if count == 1 else 'rows' if count <= 5 else 'first rows'} {shown}"

@@ -3,10 +3,11 @@
 import numpy as np
 
 from calibcore.arrays import Floats
+from calibcore.phrases import listed
 from calibcore.read_options import FileScale
 from calibcore.reading import names
 from calibcore.reading.columns import sums_to_one
-from calibcore.reading.questions import Ambiguity, Answer, listed
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.values import Numbers
 from calibcore.roles import ModelColumns
 from calibcore.validation import RANGE_TOLERANCE
@@ -89,7 +90,7 @@ def _from_range(known: Floats, model: ModelColumns, *, is_named: bool) -> FileSc
 def _ask(model: ModelColumns, problem: str, *readings: FileScale) -> Ambiguity:
     subject = listed(model.scores, 4)
     subject = f"The set of columns {subject}" if len(model.scores) > 1 else subject
-    choices = " or ".join(PLURALS[reading] for reading in readings)
+    choices = listed((PLURALS[reading] for reading in readings), word="or", show=str)
     answers = [Answer(PLURALS[scale].capitalize(), {"scale": scale}) for scale in readings]
     if model.meaning == "top-label" and "logit" in readings:
         choices += ", or do they only rank"

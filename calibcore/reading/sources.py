@@ -5,20 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calibcore.errors import InputError
-from calibcore.phrases import counted
+from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names
 from calibcore.reading.inference import has_scores
 from calibcore.reading.joining import with_labels
-from calibcore.reading.questions import (
-    SKIP_INVALID,
-    Ambiguity,
-    Answer,
-    InvalidRows,
-    first_rows,
-    listed,
-    quoted,
-)
+from calibcore.reading.questions import SKIP_INVALID, Ambiguity, Answer, InvalidRows, first_rows
 from calibcore.reading.sheet import ParsedFile, Sheet
 from calibcore.reading.signals.members import with_rows_to_match
 

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from calibcore.dataset import Dataset
+from calibcore.phrases import listed
 from dashboard import controls
 from dashboard.data.imports import Slot
 from dashboard.data.refusal import show_refusal
@@ -47,7 +48,7 @@ def review(slot: Slot) -> None:
     with signals_tab:
         _signals(slot)
     with files_tab:
-        names = ", ".join(Path(file.name).name for file in slot.files)
+        names = listed((Path(file.name).name for file in slot.files), None, show=str)
         controls.say(f"Now reading {names}.")
         uploader("Add another model's scores, or a file of labels", f"add-{slot.key}", slot.add)
     with templates_tab:
@@ -74,9 +75,9 @@ def _signals(slot: Slot) -> None:
         word_editor(slot)
     if dataset := _dataset(slot):
         with found:
-            controls.say(f"Probabilities: {', '.join(dataset.models)}.")
+            controls.say(f"Probabilities: {listed(dataset.models, None, show=str)}.")
             if dataset.ranking_signals:
-                controls.say(f"Only rank: {', '.join(dataset.ranking_signals)}.")
+                controls.say(f"Only rank: {listed(dataset.ranking_signals, None, show=str)}.")
 
 
 def _columns(slot: Slot) -> None:

@@ -10,6 +10,7 @@ from calibcore.breakdown.groups import class_parts, group_parts, grouping_column
 from calibcore.breakdown.models import model_views, paired_differences, ranked_models
 from calibcore.breakdown.ranking import Parts, ranked_parts
 from calibcore.breakdown.slices import scan_slices, slice_view
+from calibcore.phrases import listed
 from calibcore.sensitivity import ranking_flips
 from calibcore.view import View
 from dashboard import controls, state
@@ -71,7 +72,9 @@ def models() -> None:
     else:
         compare_models(views, ranked)
     if others := [name for name in dataset.models if name not in views]:
-        controls.say(f"Left out, since they lack this view: {', '.join(others)}.", small=True)
+        controls.say(
+            f"Left out, since they lack this view: {listed(others, None, show=str)}.", small=True
+        )
     if dataset.ranking_signals:
         controls.table(wording.signals_table(dataset), "ranking-signals")
         st.caption("These are not probabilities, so they have no ECE. Decisions compares them.")
@@ -184,7 +187,7 @@ def slices() -> None:
             "slice",
             selection.colour,
         )
-    controls.say(f"Columns scanned: {', '.join(scan.columns)}.", small=True)
+    controls.say(f"Columns scanned: {listed(scan.columns, None, show=str)}.", small=True)
 
 
 def first_tab() -> str:

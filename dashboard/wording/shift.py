@@ -6,7 +6,7 @@ from typing import NamedTuple
 from calibcore.binning import Binning
 from calibcore.bins import BinTable
 from calibcore.estimate import Estimate
-from calibcore.phrases import counted, percent
+from calibcore.phrases import counted, listed, percent
 from calibcore.recalibration import Result
 from calibcore.shift import Method, Repair, Shift
 from calibcore.uncertainty import ece_estimate
@@ -124,21 +124,17 @@ def assumption(shift: Shift) -> str:
     names = [f"“{column.name}”" for column in shift.columns]
     if len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [counted(len(names) - _MOST_NAMED, "other column")]
-    assumed = _ASSUMED[shift.method].format(columns=_listed([*names, "the score"]))
+    assumed = _ASSUMED[shift.method].format(columns=listed([*names, "the score"], show=str))
     return (
         f"The estimate assumes {assumed}. Only labels from the target can check this. "
         "Its interval covers sampling noise alone."
     )
 
 
-def _listed(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
 def left_out(kinds: Mapping[str, str | None], used: Sequence[str]) -> str:
     """The shared columns that were not used, where there was a reason."""
     names = [f"“{name}” ({kind})" for name, kind in kinds.items() if kind and name not in used]
-    return f"Left out: {_listed(names)}." if names else ""
+    return f"Left out: {listed(names, None, show=str)}." if names else ""
 
 
 def repair_row(repair: Repair, result: Result) -> dict[str, str]:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from calibcore.arrays import Array, Floats
 from calibcore.errors import InvalidValues
-from calibcore.phrases import counted
+from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import cells, values
 from calibcore.reading.columns import Column, Columns
 from calibcore.reading.meaning import is_verdict
 from calibcore.reading.names import is_confidence
-from calibcore.reading.questions import SKIP_INVALID, InvalidRows, first_rows, listed, quoted
+from calibcore.reading.questions import SKIP_INVALID, InvalidRows, first_rows
 from calibcore.reading.sheet import Derivation, Sheet
 from calibcore.reading.signals import lists, names
 from calibcore.reading.signals.members import first_members, holds_members

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
+from calibcore.phrases import quoted
 from calibcore.reading.cells import MISSING
-from calibcore.reading.questions import quoted
 from calibcore.table_columns import arrow_column, is_list
 
 _ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.+-]+"""

@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
+from calibcore.phrases import quoted
 from calibcore.predictions import Predictions
 from calibcore.read_options import ReadOptions
 from calibcore.reading import values
 from calibcore.reading.columns import Columns
 from calibcore.reading.names import is_id, is_per_token, is_unnamed, score_strength
-from calibcore.reading.questions import Ambiguity, Answer, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.sheet import Sheet
 from calibcore.reading.signals import lists, names
 from calibcore.roles import ModelColumns, Roles

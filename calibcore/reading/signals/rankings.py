@@ -6,12 +6,12 @@ import numpy as np
 
 from calibcore.dataset import Dataset
 from calibcore.errors import FitError, InputError
+from calibcore.phrases import listed, quoted
 from calibcore.predictions import Predictions
 from calibcore.ranking_signal import RankingSignal
 from calibcore.read_options import ReadOptions
 from calibcore.reading import values
 from calibcore.reading.models import build_model
-from calibcore.reading.questions import listed, quoted
 from calibcore.reading.sheet import Sheet
 from calibcore.roles import ModelColumns, Roles
 from calibcore.signals.classes import about_top_label, entropy_signal, margin_signal
@@ -53,7 +53,8 @@ def with_requested_signals(dataset: Dataset) -> Dataset:
             m for m in dataset.models.values() if m.kind != "confidence" and m.labels is not None
         ]
         if not models:
-            notes.append(f"No {' or '.join(kinds)}: that needs labels and a score for each class.")
+            wanted = listed(kinds, word="or", show=str)
+            notes.append(f"No {wanted}: that needs labels and a score for each class.")
         for model in models:
             for kind in kinds:
                 name = (

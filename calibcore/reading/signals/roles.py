@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from calibcore.phrases import quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading.columns import Columns
 from calibcore.reading.inference import infer_roles
 from calibcore.reading.meaning import is_verdict
-from calibcore.reading.questions import Ambiguity, Answer, quoted
+from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.sheet import Derivation, Sheet
 from calibcore.reading.signals import names
 from calibcore.reading.signals.derived import MAJORITY_RIGHT, RESPONSE_RIGHT
