@@ -12,6 +12,14 @@ class CalibcoreError(ValueError):
 class InputError(CalibcoreError):
     """The data or a setting cannot be used."""
 
+    @property
+    def cause(self) -> str:
+        """The message, without any list of flags that would settle it."""
+        return str(self)
+
+    def prefaced(self, text: str) -> "InputError":
+        return InputError(f"{text} {self}")
+
 
 class FitError(CalibcoreError):
     """A fit has no finite optimum, or cannot be done on these rows."""
@@ -40,13 +48,19 @@ class InvalidValues(InputError):
         self.column = column
 
 
-def refuse_where(invalid: Array, values: Array, field: str, rule: str) -> None:
-    """Raise `InvalidValues` if any of `values`, of shape (n,) or (n, K), is marked invalid."""
+class MaskedLabels(InvalidValues):
+    """The labels are classes, but ones that their own rows rule out."""
+
+
+def refuse_where(
+    invalid: Array, values: Array, field: str, rule: str, kind: type[InvalidValues] = InvalidValues
+) -> None:
+    """Raise `kind` if any of `values`, of shape (n,) or (n, K), is marked invalid."""
     if not invalid.any():
         return
     if invalid.ndim == 1:
         rows = np.flatnonzero(invalid)
-        raise InvalidValues(field, rule, rows, values[rows[0]])
+        raise kind(field, rule, rows, values[rows[0]])
     rows = np.flatnonzero(invalid.any(axis=1))
     column = int(invalid[rows[0]].argmax())
-    raise InvalidValues(field, rule, rows, values[rows[0], column], column)
+    raise kind(field, rule, rows, values[rows[0], column], column)

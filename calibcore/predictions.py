@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from calibcore import validation
 from calibcore.arrays import Array, Bools, Floats, Ints, map_blocks, row_mass, take
-from calibcore.errors import InputError, refuse_where
+from calibcore.errors import InputError, MaskedLabels, refuse_where
 from calibcore.memo import memoised
 from calibcore.view import CLASS_PREFIX, POSITIVE, TOP_LABEL, Rows, View
 
@@ -140,7 +140,9 @@ class Predictions:
             return
         if on_masked.any():
             names = np.array(self.classes)[self.labels]
-            refuse_where(on_masked, names, "labels", "a label cannot be a masked class")
+            refuse_where(
+                on_masked, names, "labels", "a label cannot be a masked class", MaskedLabels
+            )
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -18,7 +18,6 @@ from calibcore.reading import names
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.joining import case_ids
 from calibcore.reading.part import Part, read_part
-from calibcore.reading.questions import Ambiguity
 from calibcore.reading.sheet import ParsedFile, distinct_names
 from calibcore.reading.signals.embeddings import set_aside
 from calibcore.reading.signals.rankings import with_requested_signals
@@ -42,9 +41,7 @@ def assemble(files: Sequence[ParsedFile], options: ReadOptions) -> Dataset:
         except InputError as error:
             if len(stems) == 1:
                 raise
-            if isinstance(error, Ambiguity):
-                raise type(error)(f"In {stem}: {error.question}", error.answers) from error
-            raise InputError(f"In {stem}: {error}") from error
+            raise error.prefaced(f"In {stem}:") from error
     return with_requested_signals(_dataset(parts, stems, selection, files))
 
 

@@ -12,7 +12,7 @@ from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.columns import Column, Columns, resolve
-from calibcore.reading.questions import Ambiguity, Answer
+from calibcore.reading.questions import Ambiguity, Answer, UnmatchedIds
 from calibcore.reading.sheet import INDEX, Sheet, make_frame
 from calibcore.table_columns import factorized
 
@@ -39,7 +39,7 @@ def with_labels(sheet: Sheet, labels: Sheet, file: str, options: ReadOptions) ->
     renamed = {a: b for a, b in zip(sheet.frame.columns, left.columns, strict=True) if a != b}
     written = sheet.written and sheet.written.renamed(renamed)
     joined = replace(sheet, frame=pd.concat([left, right], axis=1), written=written)
-    return joined.noting(*(f"{file}: {text}" for text in labels.notes), note)
+    return joined.noting(*(type(text)(f"{file}: {text}") for text in labels.notes), note)
 
 
 def _named_as_labels(labels: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
@@ -213,7 +213,7 @@ def _lookup(table: pd.DataFrame, keys: Ints, wanted: Ints, on: str, file: str) -
     is_first = ~repeats & (keys >= 0)
     found = table[is_first].set_axis(keys[is_first])
     if not np.isin(wanted, found.index).any():
-        raise Ambiguity(
+        raise UnmatchedIds(
             f"No value of {on} in {quoted(file)} occurs among the scores.",
             [Answer("Match by row instead", {"id": ""})] if len(keys) == len(wanted) else [],
         )

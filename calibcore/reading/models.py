@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibcore import validation
 from calibcore.arrays import Array, Bools, Floats, Ints, map_blocks, take
-from calibcore.errors import InputError, InvalidValues, refuse_where
+from calibcore.errors import InputError, InvalidValues, MaskedLabels, refuse_where
 from calibcore.phrases import counted, listed, quoted
 from calibcore.predictions import Predictions, RowDetails
 from calibcore.read_options import ReadOptions
@@ -16,7 +16,7 @@ from calibcore.reading.class_columns import class_key
 from calibcore.reading.class_outcomes import class_outcomes
 from calibcore.reading.outcomes import Outcomes
 from calibcore.reading.questions import SKIP_INVALID, Answer, InvalidRows, first_rows
-from calibcore.reading.sheet import Sheet
+from calibcore.reading.sheet import Loss, Sheet
 from calibcore.roles import ModelColumns, Roles
 
 _RENORMALISE = Answer("Divide each row by its sum", {"renormalise": True})
@@ -41,7 +41,7 @@ def build_model(
     try:
         labelled = _Builder(sheet, roles, model, options).build()
     except InputError as error:
-        reason = str(error).partition("\n")[0]
+        reason = error.cause
     else:
         with_labels, without = labelled.predictions, bare.predictions
         if without is None or (with_labels is not None and with_labels.n == without.n):
@@ -187,7 +187,8 @@ class _Builder:
         if self.keep is None:
             self.keep = np.ones(len(self.sheet.frame), bool)
         self.keep[rows] = False
-        self.notes.append(f"{counted(len(rows), 'row')} left out: {reason} ({self._where(rows)}).")
+        lost = counted(len(rows), "row")
+        self.notes.append(Loss(f"{lost} left out: {reason} ({self._where(rows)})."))
 
     def _where(self, rows: Ints) -> str:
         return first_rows(self.sheet.row_numbers(rows[:5]), len(rows))
@@ -228,7 +229,8 @@ class _Builder:
                 rule = "a log-probability is 0 or less"
         elif error.field == "labels":
             column = ", ".join(model.label)
-            rule = rule if "masked" in rule or self.outcomes is None else self.outcomes.rule
+            if self.outcomes is not None and not isinstance(error, MaskedLabels):
+                rule = self.outcomes.rule
         else:
             amounts = {"weights": self.roles.weight, "counts": self.roles.count}
             column = amounts.get(error.field, self.roles.events) or ""

@@ -16,7 +16,7 @@ from calibcore.reading.account import role_notes
 from calibcore.reading.columns import Columns, resolve
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.models import build_model
-from calibcore.reading.sheet import Sheet
+from calibcore.reading.sheet import Loss, Sheet
 from calibcore.reading.signals import members
 from calibcore.reading.signals.derived import with_signals
 from calibcore.reading.signals.rankings import build_ranking
@@ -74,7 +74,7 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
     part = Part(sheet, roles, *_groups(sheet, roles), [*sheet.notes])
     _build(part, stem, "" if is_alone else stem, options)
     if not part.models and not part.signals:
-        reasons = " ".join(note for note in part.notes if "left out" in note or "no clear" in note)
+        reasons = " ".join(note for note in part.notes if isinstance(note, Loss))
         raise InputError(f"There are no rows left to evaluate. {reasons}")
     opening = [rows_read, *role_notes(part.roles, sheet.frame.columns)]
     return replace(part, notes=list(dict.fromkeys([*opening, *part.notes])))

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from calibcore.errors import InputError
 from calibcore.read_options import ReadOptions
@@ -25,6 +25,8 @@ class Answer:
 class Ambiguity(InputError):
     """The file can be read in more than one way. The message gives the flags for each answer."""
 
+    is_question = True
+    """False where the file is at fault, and the answers are ways around that."""
     options: ReadOptions | None = None
     """Those that the answers add to, where they are not simply the ones that were given."""
 
@@ -38,9 +40,24 @@ class Ambiguity(InputError):
         )
         super().__init__("\n".join([question, *lines]))
 
+    @property
+    def cause(self) -> str:
+        return self.question
+
+    def prefaced(self, text: str) -> Self:
+        return type(self)(f"{text} {self.question}", self.answers)
+
 
 class InvalidRows(Ambiguity):
     """Some rows hold impossible values. The answers leave them out or mend them."""
+
+    is_question = False
+
+
+class UnmatchedIds(Ambiguity):
+    """A file of labels has none of the scores' ids."""
+
+    is_question = False
 
 
 SKIP_INVALID = Answer("Leave those rows out", {"skip_invalid": True})

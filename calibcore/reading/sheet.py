@@ -38,6 +38,10 @@ class RawFile:
             raise InputError(f"Cannot open {path}: {error.strerror}.") from error
 
 
+class Loss(str):
+    """A note that says why some rows cannot be evaluated."""
+
+
 @dataclass(frozen=True)
 class Derivation:
     """A column that holds a confidence signal, and the column that it was worked out from."""

@@ -11,7 +11,7 @@ from calibcore.reading import names
 from calibcore.reading.inference import has_scores
 from calibcore.reading.joining import with_labels
 from calibcore.reading.questions import SKIP_INVALID, Ambiguity, Answer, InvalidRows, first_rows
-from calibcore.reading.sheet import ParsedFile, Sheet
+from calibcore.reading.sheet import Loss, ParsedFile, Sheet
 from calibcore.reading.signals.members import with_rows_to_match
 
 
@@ -52,8 +52,8 @@ def select(files: Sequence[ParsedFile], options: ReadOptions) -> Selection:
     except InputError as error:
         if options.need_labels:
             raise
-        reason = str(error).partition("\n")[0]
-        scored = [(f, sheet.noting(f"The labels are not used. {reason}")) for f, sheet in scored]
+        note = f"The labels are not used. {error.cause}"
+        scored = [(file, sheet.noting(note)) for file, sheet in scored]
     else:
         options = _naming_the_label(scored[0][1], table, options)
     is_distinct = find_file(files, name) is labels
@@ -130,7 +130,7 @@ def _whole(file: ParsedFile, sheet: Sheet, options: ReadOptions) -> Sheet:
                 [SKIP_INVALID],
             )
         sheet = sheet.noting(
-            f"{counted(len(numbers), 'row')} left out: wrong number of fields ({rows})."
+            Loss(f"{counted(len(numbers), 'row')} left out: wrong number of fields ({rows}).")
         )
     if sheet.frame.empty:
         raise InputError(f"Cannot read {name}: it has no rows.")

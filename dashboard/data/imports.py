@@ -37,6 +37,7 @@ class Refused:
     options: ReadOptions
     message: str
     answers: tuple[Answer, ...] = ()
+    is_question: bool = False
 
 
 class Slot:
@@ -99,7 +100,9 @@ class Slot:
             else:
                 dataset = read_like(like, files, need_labels=options.need_labels)
         except Ambiguity as error:
-            self.refused = Refused(files, error.options or options, error.question, error.answers)
+            is_question = error.is_question and bool(error.answers)
+            options = error.options or options
+            self.refused = Refused(files, options, error.question, error.answers, is_question)
         except InputError as error:
             self.refused = Refused(files, options, str(error))
         else:

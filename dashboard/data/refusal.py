@@ -18,7 +18,7 @@ def show_refusal(slot: Slot, place: str, *remarks: str) -> DeltaGenerator:
     refused = slot.refused
     assert refused is not None
     names = [file.name for file in refused.files]
-    is_question = bool(refused.answers) and refused.message.endswith("?")
+    is_question = refused.is_question
     headline = refusal_headline(names, is_question=is_question)
     controls.answer(
         headline, refused.message, *remarks, tone="neutral" if is_question else "problem"

@@ -9,6 +9,7 @@ import pytest
 from calibcore import InputError
 from calibcore.reading import Ambiguity, RawFile, ReadOptions, read_files
 from dashboard.cli.input_options import add_input_options, read_options
+from dashboard.data.imports import Slot
 
 
 def attempt(text, options=None):
@@ -96,6 +97,36 @@ def test_plain_refusals(text, words):
         attempt(text)
     for word in words.split():
         assert word in str(caught.value)
+
+
+def test_only_what_lost_rows_is_given_as_the_reason_that_none_are_left():
+    with pytest.raises(InputError, match=r"no value in 'prob'.*no value in 'label'") as caught:
+        attempt("label,prob,s|1,,left out|,0.3,left out", ReadOptions(where=(("s", "left out"),)))
+    assert "left out" not in str(caught.value).replace("row left out:", "")
+
+
+def test_a_label_on_a_masked_class_is_told_from_an_unknown_label():
+    text = "label,logit_a,logit_b,logit_c|a,1,2,3|b,3,1,2|c,2,3,1|{},-inf,0,1"
+    with pytest.raises(InputError, match="cannot be a masked class"):
+        attempt(text.format("a"))
+    with pytest.raises(InputError, match="holds 'z'") as caught:
+        attempt(text.format("z"))
+    assert "masked" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_question"),
+    [
+        ("label,prob|churn,0.8|stay,0.3", True),
+        ("correct,logprobs|1,[-0.1 -0.2 -3]|0,[-1 -2 -0.5]", True),
+        ("label,prob|1,0.8|0,0.3|1,1.7", False),
+        ("prob|0.8|0.3", False),
+    ],
+)
+def test_the_app_tells_a_question_from_a_fault(text, is_question):
+    slot = Slot("own")
+    slot.open([RawFile("f.csv", text.replace("|", "\n").encode())])
+    assert slot.refused.is_question == is_question
 
 
 def test_an_unknown_column_lists_the_known_ones():

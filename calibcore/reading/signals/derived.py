@@ -14,7 +14,7 @@ from calibcore.reading.columns import Column, Columns
 from calibcore.reading.meaning import is_verdict
 from calibcore.reading.names import is_confidence
 from calibcore.reading.questions import SKIP_INVALID, InvalidRows, first_rows
-from calibcore.reading.sheet import Derivation, Sheet
+from calibcore.reading.sheet import Derivation, Loss, Sheet
 from calibcore.reading.signals import lists, names
 from calibcore.reading.signals.members import first_members, holds_members
 from calibcore.signals import CONFIDENCE_WORDS, count_votes, stated_confidences
@@ -183,7 +183,7 @@ def _refuse_or_skip(sheet: Sheet, rows: Array, fault: str, options: ReadOptions)
     where = first_rows(sheet.row_numbers(rows[:5]), len(rows))
     can_skip = len(rows) < len(sheet.frame)
     if options.skip_invalid and can_skip:
-        return sheet.noting(f"Impossible values count as missing ({where}): {fault}.")
+        return sheet.noting(Loss(f"Impossible values count as missing ({where}): {fault}."))
     raise InvalidRows(
         f"{fault}. Impossible values are in {counted(len(rows), 'row')} of {len(sheet.frame):,} "
         f"({where}).",
@@ -216,5 +216,6 @@ def _with_stated(sheet: Sheet, column: Column, label: str | None, options: ReadO
     unread = column.whole[np.isnan(stated)].dropna().astype(str)
     if len(unread):
         commonest = listed(unread.value_counts().index[:3])
-        note += f" {counted(len(unread), 'statement')} had no clear value, such as {commonest}."
+        unclear = counted(len(unread), "statement")
+        note = Loss(f"{note} {unclear} had no clear value, such as {commonest}.")
     return sheet.deriving(found, stated).noting(note)
