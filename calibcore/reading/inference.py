@@ -9,6 +9,7 @@ from calibcore.read_options import ReadOptions
 from calibcore.reading import names
 from calibcore.reading.class_columns import Family, family_of, find_families
 from calibcore.reading.columns import Column, Columns
+from calibcore.reading.empty_columns import MissingRole, is_empty
 from calibcore.reading.label_choice import LabelChoice
 from calibcore.reading.questions import Ambiguity, Answer, which_column
 from calibcore.reading.sheet import Sheet
@@ -70,7 +71,7 @@ def has_scores(sheet: Sheet, options: ReadOptions) -> bool:
         return False
 
 
-class _NoScores(InputError):
+class _NoScores(MissingRole):
     pass
 
 
@@ -138,20 +139,35 @@ def _find_scores(
     usable = [f for f in families if labels.can_label(f) and (not named or labels.points_to(f))]
     if families and (usable or not named):
         return list(usable or families)
-    if single:
+    # Where the column that is named for the scores has none, another is no safe guess.
+    unusable = [c for c in candidates if _is_meant_for_scores(c) and not c.has_numbers]
+    is_guess = not any(names.score_strength(column.name) for column in single)
+    if single and not (is_guess and any(is_empty(column.whole) for column in unusable)):
         return list(named if families else single)
-    numeric = [c.name for c in candidates if c.is_numeric and c not in labels.named]
+    raise _without_scores(columns, [c for c in candidates if c not in labels.named], unusable)
+
+
+def _is_meant_for_scores(column: Column) -> bool:
+    """A column named for predictions may as well hold classes."""
+    strength = names.score_strength(column.name)
+    return strength == 2 or (strength == 1 and not names.is_predicted(column.name))
+
+
+def _without_scores(columns: Columns, others: list[Column], unusable: list[Column]) -> InputError:
+    numeric = [column.name for column in others if column.is_numeric]
     numeric = [name for name in numeric if not names.is_id(name) and not columns[name].is_indicator]
-    problem = (
-        "No column is named like a score or holds probabilities. The columns are "
-        f"{listed((column.name for column in columns), 12)}."
-    )
+    problem = "No column is named like a score or holds probabilities."
+    if any(is_empty(c.whole) for c in others if names.score_strength(c.name)):
+        problem = "No other column is named like a score."
+    if worded := next((c for c in unusable if not c.is_list and c.classes), None):
+        problem = f"{quoted(worded.name)} must hold numbers, not {listed(worded.classes, 3)}."
+    problem += f" The columns are {listed((column.name for column in columns), 12)}."
     if not numeric:
-        raise _NoScores(problem)
+        return _NoScores(problem)
     asked = which_column(f"{problem} Which one has the scores?", "score", numeric)
     fractional = tuple(name for name in numeric if columns[name].is_fractional)
     together = [Answer(f"{listed(fractional, 3)}, as classes", {"classes": fractional})]
-    raise _UnsureOfScores(asked.question, [*asked.answers, *together[: 1 < len(fractional) <= 30]])
+    return _UnsureOfScores(asked.question, [*asked.answers, *together[: 1 < len(fractional) <= 30]])
 
 
 def _score_columns(candidates: list[Column], labels: LabelChoice) -> list[Column]:

@@ -11,6 +11,7 @@ from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.class_columns import Family, in_class_order, one_hot_columns
 from calibcore.reading.columns import Column, Columns, closest, stacked, sums_to_one
+from calibcore.reading.empty_columns import MissingRole, is_empty
 from calibcore.reading.meaning import (
     ask_if_reversed,
     ask_if_tokens,
@@ -239,12 +240,14 @@ class LabelChoice:
         return tied[0] if all(_agree(tied[0], other) for other in tied[1:]) else self._only(tied)
 
     def _only(self, found: list[Column]) -> Column:
-        if len(found) == 1:
+        # Where a column that is named for the label is empty, another is no safe guess.
+        meant = (c for c in self._free if names.label_rank(c.name) is not None)
+        if len(found) == 1 and not any(is_empty(column.whole) for column in meant):
             return found[0]
         few_valued = (c for c in self._unnamed if 2 * len(c.classes) <= min(len(c.sample), 40))
         if options := [column.name for column in found or few_valued]:
             raise which_column("Which column holds the true outcome?", "label", options)
-        raise InputError(
+        raise MissingRole(
             "No column holds the true outcomes. The columns are "
             f"{listed((column.name for column in self._columns), 12)}. If the labels are in "
             "another file, give that file too."

@@ -14,6 +14,7 @@ from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.account import role_notes
 from calibcore.reading.columns import Columns, resolve
+from calibcore.reading.empty_columns import MissingRole, empty_among, empty_note, empty_with_a_role
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.models import build_model
 from calibcore.reading.sheet import Loss, Sheet
@@ -69,6 +70,21 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
         where = tuple((resolve(sheet.frame.columns, name), value) for name, value in options.where)
         keep = matching_rows(sheet.frame, where)
         sheet = sheet.take(keep).noting(filter_note(where, keep))
+    empty = empty_with_a_role(sheet.frame, options)
+    try:
+        part = _with_models(sheet, stem, options, is_alone=is_alone)
+    except InputError as error:
+        if isinstance(error, MissingRole):
+            empty = empty or empty_among(sheet.frame, sheet.frame.columns)
+        if not empty:
+            raise
+        raise error.prefaced(empty_note(empty, options)) from error
+    notes = [rows_read, *role_notes(part.roles, part.sheet.frame.columns), *part.notes]
+    notes += [empty_note(empty, options)] if empty else []
+    return replace(part, notes=list(dict.fromkeys(notes)))
+
+
+def _with_models(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> Part:
     sheet = with_signals(sheet, options)
     roles = infer_all_roles(sheet, options)
     part = Part(sheet, roles, *_groups(sheet, roles), [*sheet.notes])
@@ -76,8 +92,7 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
     if not part.models and not part.signals:
         reasons = " ".join(note for note in part.notes if isinstance(note, Loss))
         raise InputError(f"There are no rows left to evaluate. {reasons}")
-    opening = [rows_read, *role_notes(part.roles, sheet.frame.columns)]
-    return replace(part, notes=list(dict.fromkeys([*opening, *part.notes])))
+    return part
 
 
 def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:

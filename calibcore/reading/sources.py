@@ -8,6 +8,7 @@ from calibcore.errors import InputError
 from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names
+from calibcore.reading.empty_columns import empty_among
 from calibcore.reading.inference import has_scores
 from calibcore.reading.joining import with_labels
 from calibcore.reading.questions import SKIP_INVALID, Ambiguity, Answer, InvalidRows, first_rows
@@ -73,6 +74,9 @@ def _labels_file(files: Sequence[ParsedFile], options: ReadOptions) -> ParsedFil
     if len(files) == 1 or options.labels == "":
         return None
     bare = [file for file in files if is_labels_only(file, options)]
+    if all(_has_column(file, _is_label_name) for file in files):
+        # Nothing lacks labels, so a file whose scores are empty is a model that failed.
+        bare = [file for file in bare if not _has_empty_scores(file)]
     # A test set has labels and features, some of which may look like probabilities.
     labelled = [file for file in files if _has_column(file, _is_label_name)]
     if not bare and len(labelled) == 1 and not _has_column(labelled[0], names.score_strength):
@@ -83,6 +87,11 @@ def _labels_file(files: Sequence[ParsedFile], options: ReadOptions) -> ParsedFil
             "labels at a time, with the scores that it belongs to."
         )
     return bare[0] if len(bare) == 1 else None
+
+
+def _has_empty_scores(file: ParsedFile) -> bool:
+    frames = (sheet.frame for sheet in file.sheets)
+    return any(empty_among(frame, filter(names.score_strength, frame.columns)) for frame in frames)
 
 
 def _has_column(file: ParsedFile, test: Callable[[str], object]) -> bool:

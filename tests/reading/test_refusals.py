@@ -76,6 +76,7 @@ def test_questions(text, words):
         ("label,prob|", "no rows"),
         ("label,prob|1,|0,", "'prob'"),
         ("label,prob|,0.2|,0.3", "'label'"),
+        ("label,prob|1,x|0,y", "'prob' numbers 'x'"),
         ("Dear reader,|this is a letter.|Yours", "score"),
         ("prob|0.2|0.3", "outcomes"),
         ("y_pred,y_prob|1,0.8|0,0.3", "outcomes"),
@@ -97,6 +98,50 @@ def test_plain_refusals(text, words):
         attempt(text)
     for word in words.split():
         assert word in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "empty"),
+    [
+        ("label,prob|1,|0,", "column 'prob' is"),
+        ("label,score|1,NA|0,NA", "column 'score' is"),
+        ("label,forest|1,|0,", "column 'forest' is"),
+        ("label,prob,share|1,,0.2|0,,0.3|1,,0.7", "column 'prob' is"),
+        ('{"label": 1, "prob": null}|{"label": 0, "prob": null}', "column 'prob' is"),
+        ('{"label": 1, "prob": ""}|{"label": 0, "prob": ""}', "column 'prob' is"),
+        ("label,p_a,p_b|a,,|b,,", "columns 'p_a' and 'p_b' are"),
+        ("label,p_a,p_b,p_c|a,0.5,0.3,|b,0.2,0.4,", "column 'p_c' is"),
+        ("correct,token_logprobs|1,|0,", "column 'token_logprobs' is"),
+        ("label,prob|,0.2|,0.3", "column 'label' is"),
+        ("sick,prob|,0.2|,0.3", "column 'sick' is"),
+        ("class,prob,smoker|,0.2,1|,0.3,0|,0.6,1", "column 'class' is"),
+        ("true,pred,confidence|a,,0.7|b,,0.8|c,,0.5", "column 'pred' is"),
+        ("label,prob,sample_weight|1,0.2,|0,0.3,", "column 'sample_weight' is"),
+        ("prob,cases,events|0.2,10,|0.3,10,", "column 'events' is"),
+    ],
+)
+def test_an_empty_column_is_named_as_the_cause(text, empty):
+    with pytest.raises(InputError, match=f"^The {empty} empty") as caught:
+        attempt(text)
+    assert "forest" in text or "No column is named" not in str(caught.value)
+
+
+def test_an_empty_column_is_noted_where_another_serves():
+    dataset = attempt("label,prob_a,prob_b,comment|1,,0.2,|0,,0.3,")
+    assert list(dataset.models) == ["prob_b"]
+    assert dataset.notes[-1] == "The column 'prob_a' is empty."
+
+
+def test_a_column_may_be_empty_only_under_the_filter():
+    with pytest.raises(InputError, match="'prob' is empty in the rows that pass the filter"):
+        attempt("label,prob,site|1,,a|0,0.3,b", ReadOptions(where=(("site", "a"),)))
+
+
+def test_a_model_with_empty_scores_is_not_taken_for_a_file_of_labels():
+    good, bad = b"label,prob\n1,0.9\n0,0.2\n", RawFile("b.csv", b"label,prob\n1,\n0,\n")
+    with pytest.raises(InputError, match="In b: The column 'prob' is empty"):
+        read_files([RawFile("a.csv", good), bad], ReadOptions())
+    assert read_files([RawFile("a.csv", b"prob\n0.9\n0.2\n"), bad], ReadOptions()).models
 
 
 def test_only_what_lost_rows_is_given_as_the_reason_that_none_are_left():

@@ -1,0 +1,48 @@
+"""Columns with no values. Roles are inferred from values, so these must be pointed out."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from calibcore.errors import InputError
+from calibcore.phrases import listed
+from calibcore.read_options import ReadOptions
+from calibcore.reading import names
+from calibcore.reading.signals.names import is_samples
+
+
+class MissingRole(InputError):
+    """No column has the scores, or none has the outcomes. Any empty one may have been meant."""
+
+
+def is_empty(column: pd.Series) -> bool:
+    def has_value(cells: ExtensionArray) -> bool:
+        present = cells[~cells.isna()]
+        return any(not isinstance(cell, str) or cell for cell in present)
+
+    return not (has_value(column.array[:1]) or has_value(column.array))
+
+
+def empty_among(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if is_empty(frame[name])]
+
+
+def empty_with_a_role(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
+    """Those that were chosen for a role, or are named for one."""
+    chosen = (*options.label, *options.score, *options.classes, options.predicted, options.weight)
+    chosen += (options.count, options.events, options.tokens, options.samples)
+    keys = {names.key(name) for name in chosen if name}
+    return empty_among(frame, (n for n in frame.columns if names.key(n) in keys or _has_role(n)))
+
+
+def _has_role(name: str) -> bool:
+    is_amount = names.is_count(name) or names.is_events(name) or names.is_sampling_weight(name)
+    is_score = names.score_strength(name) > 0 or is_samples(name)
+    return is_amount or is_score or names.label_rank(name) is not None
+
+
+def empty_note(columns: list[str], options: ReadOptions) -> str:
+    subject = "The column {} is" if len(columns) == 1 else "The columns {} are"
+    scope = " in the rows that pass the filter" if options.where else ""
+    return f"{subject.format(listed(columns))} empty{scope}."
