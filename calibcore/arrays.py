@@ -60,6 +60,13 @@ def take(values: Array | None, at: Array | slice) -> Array | None:
     return None if values is None else values[at]
 
 
+def by_class(probabilities: Floats) -> Floats:
+    """A column for each class. One column alone is for the second of two classes."""
+    if probabilities.ndim == 2:
+        return probabilities
+    return np.column_stack([1 - probabilities, probabilities])
+
+
 def row_mass(weights: Floats | None, counts: Ints | None) -> Floats | None:
     """What each row adds to a weighted mean; None where every row adds 1."""
     if counts is None:

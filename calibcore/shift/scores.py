@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibcore.arrays import Floats, Ints, map_blocks, ratio
+from calibcore.arrays import Floats, Ints, by_class, map_blocks, ratio
 from calibcore.errors import InputError
 from calibcore.predictions import Predictions
 from calibcore.shift.weighting import (
@@ -113,8 +113,7 @@ def prior_weighting(source: Predictions, target: Predictions) -> Weighting:
 
 
 def _by_class(predictions: Predictions, block: slice) -> Floats:
-    values = predictions.probabilities_in(block).astype(np.float64)
-    return np.column_stack([1 - values, values]) if values.ndim == 1 else values
+    return by_class(predictions.probabilities_in(block).astype(np.float64))
 
 
 def _mean_by_class(predictions: Predictions, labels: Ints, n_labels: int) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import entr
 
-from calibcore.arrays import Floats, map_blocks
+from calibcore.arrays import Floats, by_class, map_blocks
 from calibcore.errors import InputError
 from calibcore.predictions import Predictions
 from calibcore.ranking_signal import RankingSignal
@@ -38,7 +38,7 @@ def _by_row(measure: Callable[[Floats], Floats], predictions: Predictions) -> Fl
 
     def of_block(block: slice) -> Floats:
         values = predictions.probabilities_in(block).astype(np.float64, copy=False)
-        return measure(values if values.ndim == 2 else np.column_stack([1 - values, values]))
+        return measure(by_class(values))
 
     values = np.concatenate(map_blocks(of_block, len(predictions), len(predictions.classes)))
     return without_rounding_noise(values)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from calibcore.arrays import Floats, Ints
+from calibcore.arrays import Floats, Ints, by_class
 from calibcore.predictions import Predictions
 
 
@@ -31,8 +31,7 @@ class Simulation:
 
         Any measure of these is what the same predictions would score with the luck taken out.
         """
-        truth = self.truth
-        chances = np.column_stack([1 - truth, truth]) if truth.ndim == 1 else truth
+        chances = by_class(self.truth)
         n_rows, n_classes = chances.shape
         return Predictions.from_probabilities(
             np.tile(np.arange(n_classes), n_rows),

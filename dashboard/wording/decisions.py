@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from calibcore.dataset import Dataset
-from calibcore.decisions.abstention import Abstention, Rule, abstention, highest_target
+from calibcore.decisions.abstention import Abstention, Rule, highest_target
 from calibcore.decisions.benefit import Crossing, Moved, Recalibrated, net_benefit, treating_all
 from calibcore.decisions.conformal import PredictionSets
-from calibcore.decisions.rejection import rejection_area, rejection_curve
-from calibcore.estimate import Estimate
-from calibcore.metrics.discrimination import auroc_estimate
+from calibcore.decisions.ranking import abstention_ranking
+from calibcore.decisions.rejection import rejection_curve
 from calibcore.phrases import counted, names_its_event, percent
 from calibcore.view import View
 from dashboard.wording import formats
@@ -81,31 +80,13 @@ def _why_not(view: View, result: Abstention) -> str:
 
 
 def abstention_frame(dataset: Dataset, views: Mapping[str, View], target: float) -> pd.DataFrame:
-    """One row for each model or signal, the largest area first, with the figures in full."""
-    rows = []
-    for name, view in views.items():
-        rule, area, auroc = (
-            abstention(view, target).rule,
-            rejection_area(view),
-            auroc_estimate(view),
-        )
-        rows.append(
-            {
-                "name": name,
-                "answer_at": threshold_text(dataset, name, rule) if rule else "not shown",
-                "share_answered": rule.share if rule else np.nan,
-                "accuracy_answered": rule.accuracy if rule else np.nan,
-                "accuracy": rejection_curve(view).accuracy[0],
-            }
-            | _ends("area", area)
-            | _ends("auroc", auroc)
-        )
-    return pd.DataFrame(rows).sort_values("area", ascending=False, kind="stable")
-
-
-def _ends(key: str, estimate: Estimate) -> dict[str, float]:
-    figures = {key: estimate.value, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
-    return {name: np.nan if value is None else value for name, value in figures.items()}
+    """`abstention_ranking`, with each rule in words."""
+    frame = abstention_ranking(views, target)
+    texts = [
+        threshold_text(dataset, name, rule) if rule else "not shown"
+        for name, rule in zip(frame["name"], frame["rule"], strict=True)
+    ]
+    return frame.assign(rule=texts).rename(columns={"rule": "answer_at"})
 
 
 def abstention_table(frame: pd.DataFrame) -> pd.DataFrame:

@@ -7,12 +7,12 @@ from calibcore.binning import Binning
 from calibcore.bins import BinTable
 from calibcore.estimate import Estimate
 from calibcore.phrases import counted, listed, percent
-from calibcore.recalibration import Result
 from calibcore.shift import Method, Repair, Shift
 from calibcore.uncertainty import ece_estimate
 from dashboard.wording import formats, measures
 from dashboard.wording.glossary import tooltip
 from dashboard.wording.measures import KeyFigure, Tone
+from dashboard.wording.recalibration import leaderboard
 
 METHOD_NAMES: dict[Method, str] = {
     "classifier": "Domain classifier",
@@ -137,18 +137,15 @@ def left_out(kinds: Mapping[str, str | None], used: Sequence[str]) -> str:
     return f"Left out: {listed(names, None, show=str)}." if names else ""
 
 
-def repair_row(repair: Repair, result: Result) -> dict[str, str]:
-    """One method's cells, keyed as in `COLUMN_HELP`."""
-    change, name = result.change, result.method.name
-    ends = (formats.number(end, 4) for end in (change.low, change.high))
-    is_original = result is repair.weighted.original
-    row = {
-        "Method": result.method.title,
-        "Estimated log loss": formats.number(result.log_loss, 4),
-        "Change": "" if is_original else formats.number(change.value, 4),
-        "95% interval": "" if is_original else " to ".join(ends),
-    }
-    if repair.target.predictions.labels is not None:
-        row["True log loss"] = formats.number(repair.true_log_loss(name, True), 4)
-        row["True, unweighted fit"] = formats.number(repair.true_log_loss(name, False), 4)
-    return row
+def repair_rows(repair: Repair, view: str, binning: Binning) -> list[dict[str, str]]:
+    """Each method's cells, keyed as in `COLUMN_HELP`."""
+    results, rows = repair.weighted.ranked, []
+    for result, cells in zip(results, leaderboard(results, view, binning), strict=True):
+        row = {"Method": cells["Method"], "Estimated log loss": cells["Log loss"]}
+        row |= {name: cells[name] for name in ("Change", "95% interval")}
+        if repair.target.predictions.labels is not None:
+            name = result.method.name
+            row["True log loss"] = formats.number(repair.true_log_loss(name, True), 4)
+            row["True, unweighted fit"] = formats.number(repair.true_log_loss(name, False), 4)
+        rows.append(row)
+    return rows

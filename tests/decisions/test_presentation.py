@@ -61,6 +61,19 @@ def test_the_answer_at_the_extremes(right, expected):
     assert len(words.abstention_table(words.abstention_frame(dataset, {"m": view}, 0.95))) == 1
 
 
+def test_a_signal_that_meets_the_target_ranks_above_one_that_says_nothing():
+    right = [1] * 200 + [0] * 200
+    views = {
+        "flat": Predictions.from_confidence(right, [0.5] * 400).view(),
+        "sharp": Predictions.from_confidence(right, [0.9] * 200 + [0.1] * 200).view(),
+    }
+    frame = words.abstention_frame(Dataset({}, pd.DataFrame()), views, 0.9)
+    assert frame["name"].tolist() == ["sharp", "flat"]
+    assert frame["answer_at"].tolist() == ["90% or more", "not shown"]
+    assert frame["auroc"].tolist() == [1, 0.5]
+    assert frame["share_answered"].iloc[0] == 0.5
+
+
 def test_crossed_cases_keep_the_file_s_own_columns():
     rng = np.random.default_rng(0)
     model = Predictions.from_probabilities(rng.random(300) < 0.2, rng.random(300))

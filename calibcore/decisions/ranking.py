@@ -1,0 +1,36 @@
+"""Models and signals side by side, by how well their confidence picks out the right answers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from calibcore.decisions.abstention import abstention
+from calibcore.decisions.rejection import rejection_area, rejection_curve
+from calibcore.estimate import Estimate
+from calibcore.metrics.discrimination import auroc_estimate
+from calibcore.view import View
+
+
+def abstention_ranking(views: Mapping[str, View], target: float) -> pd.DataFrame:
+    """One row for each view, the largest area first. `rule` is None where none meets `target`."""
+    rows = []
+    for name, view in views.items():
+        rule = abstention(view, target).rule
+        rows.append(
+            {
+                "name": name,
+                "rule": rule,
+                "share_answered": rule.share if rule else np.nan,
+                "accuracy_answered": rule.accuracy if rule else np.nan,
+                "accuracy": rejection_curve(view).accuracy[0],
+            }
+            | _ends("area", rejection_area(view))
+            | _ends("auroc", auroc_estimate(view))
+        )
+    return pd.DataFrame(rows).sort_values("area", ascending=False, kind="stable")
+
+
+def _ends(key: str, estimate: Estimate) -> dict[str, float]:
+    figures = {key: estimate.value, f"{key}_low": estimate.low, f"{key}_high": estimate.high}
+    return {name: np.nan if value is None else value for name, value in figures.items()}
