@@ -16,7 +16,7 @@ Progress = Callable[[float, str], object]
 
 @dataclass(frozen=True)
 class Control:
-    """`name` is an argument of the lesson's `play`. A "drag" is the first chart's own slider."""
+    """`name` is an argument of the lesson's `play`. A "drag" is a slider in the first chart too."""
 
     name: str
     label: str

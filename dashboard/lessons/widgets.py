@@ -17,11 +17,10 @@ def settings_of(lesson: Lesson) -> dict[str, Any]:
     settings = {}
     for control in lesson.controls:
         key = f"{lesson.slug}-{control.name}"
+        with next(columns):
+            settings[control.name] = _widget(control, key)
         if control.kind == "drag":
-            settings[control.name] = _dragged(control, key, f"{lesson.slug}-1")
-        else:
-            with next(columns):
-                settings[control.name] = _widget(control, key)
+            _follow_chart(control, key, f"{lesson.slug}-1")
     return settings
 
 
@@ -34,15 +33,13 @@ def _widget(control: Control, key: str) -> Any:
     return st.select_slider(label, options, control.default, key=key, help=tip, bind="query-params")
 
 
-def _dragged(control: Control, key: str, chart: str) -> Any:
-    written = [f"{option:g}" for option in control.options]
+def _follow_chart(control: Control, key: str, chart: str) -> None:
+    """The chart's own slider sets the widget, which is the one that a keyboard can reach."""
 
     def let_go() -> None:
-        st.query_params[key] = written[int(st.session_state["drag"].stop)]
+        st.session_state[key] = control.options[int(st.session_state["drag"].stop)]
 
-    linked = st.query_params.get(key, "")
-    stop = written.index(linked if linked in written else f"{control.default:g}")
+    stop = control.options.index(st.session_state[key])
     listener = st.components.v2.component("drag", js=_DRAG_SCRIPT)
     data = {"chart": f".st-key-chart-{chart} .js-plotly-plot", "stop": stop}
     listener(key="drag", data=data, on_stop_change=let_go)
-    return control.options[stop]

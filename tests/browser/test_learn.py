@@ -39,6 +39,17 @@ def test_the_curve_moves_during_a_drag_and_the_link_reopens_it(new_visitor):
     assert "Underconfidence" in other.text
 
 
+def test_the_keyboard_reaches_the_same_frames(new_visitor):
+    app = new_visitor().open("learn?lesson=Shapes&shapes-temperature=2")
+    chart = app.main.locator(".js-plotly-plot").first
+    app.main.get_by_role("slider", name="Temperature").press("ArrowRight")
+    app.page.wait_for_url("**shapes-temperature=2.25**")
+    expect(chart).to_contain_text(f"Temperature 2.25 · ECE {app.settle().figure('ECE')}")
+    assert (
+        chart.evaluate("c => c.layout.sliders[0].steps[c.layout.sliders[0].active].label") == "2.25"
+    )
+
+
 def test_simulated_data_is_downloaded_or_sent_to_the_other_pages(new_visitor):
     app = new_visitor().open("learn?lesson=Noise&noise-rows=500")
     ece = float(app.figure("ECE").rstrip("%"))
