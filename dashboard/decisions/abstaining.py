@@ -9,11 +9,11 @@ from calibcore.metrics.discrimination import auroc_estimate
 from calibcore.view import View
 from dashboard import controls, state
 from dashboard.data.loading import add_signals
-from dashboard.decisions.parts import RATES, interval_note, rate_slider
+from dashboard.decisions.parts import RATES, rate_slider
 from dashboard.figures.decisions import rejection_figure
 from dashboard.wording import decisions as words
 from dashboard.wording import formats
-from dashboard.wording.measures import KeyFigure
+from dashboard.wording.measures import KeyFigure, interval_note
 
 _MOST_CURVES = 14
 

@@ -4,11 +4,11 @@ import streamlit as st
 
 from calibcore.decisions.conformal import PredictionSets, prediction_sets
 from dashboard import controls, state
-from dashboard.decisions.parts import RATES, interval_note, rate_slider
+from dashboard.decisions.parts import RATES, rate_slider
 from dashboard.figures.decisions import class_coverage_figure, set_size_figure
 from dashboard.wording import decisions as words
 from dashboard.wording import formats
-from dashboard.wording.measures import KeyFigure
+from dashboard.wording.measures import KeyFigure, interval_note
 
 _SCOPES = {"overall": "Over all cases", "class": "Within each class"}
 

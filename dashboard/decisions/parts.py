@@ -1,10 +1,9 @@
 """What the three tabs share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
-from calibcore.estimate import Estimate
 from dashboard.wording.decisions import exact_percent
 from dashboard.wording.glossary import tooltip
 
@@ -22,9 +21,3 @@ def rate_slider(label: str, rates: Sequence[float], default: float, key: str, te
         bind="query-params",
         help=tooltip(term),
     )
-
-
-def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> list[str]:
-    if estimate.low is None:
-        return [estimate.remark]
-    return [f"95%: {write(estimate.low)} to {write(estimate.high)}"]

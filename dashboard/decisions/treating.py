@@ -15,10 +15,10 @@ from calibcore.recalibration.datasets import compare_in_dataset
 from calibcore.recalibration.methods import METHODS, NONE
 from calibcore.view import POSITIVE, View
 from dashboard import controls, state
-from dashboard.decisions.parts import interval_note, rate_slider
+from dashboard.decisions.parts import rate_slider
 from dashboard.figures.decisions import benefit_figure
 from dashboard.wording import decisions as words
-from dashboard.wording.measures import KeyFigure
+from dashboard.wording.measures import KeyFigure, interval_note
 
 _BEST = "best"
 _MOST_LISTED = 1_000

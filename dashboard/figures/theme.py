@@ -15,11 +15,11 @@ GREEN = "#009e73"
 PINK = "#cc79a7"
 GOLD = "#d9a400"
 GREY = "#8a8f98"
-INK = "#6f7682"
+INK = "#6f7682"  # app.css knows this value too.
 # Orange is left out: in a diagram it marks the gaps beyond chance.
 PALETTE = (
     *(BLUE, GOLD, GREEN, PINK, "#56b4e9", "#8e6bd1", "#999933"),
-    *("#44aa99", "#cc6677", "#a9743f", "#6c7fd8", "#aa4499", "#7aa85c", "#b08fb5"),
+    *("#44aa99", "#cc6677", "#a9743f", "#6c7fd8", "#aa4499", "#7aa85c", "#b08fb5", "#3f8f9e"),
 )
 GRID = "rgba(138,143,152,0.18)"
 CLEAR = "rgba(0,0,0,0)"

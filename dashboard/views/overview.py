@@ -18,12 +18,10 @@ OVERLAY_TERMS = {"chance": "noise", "smooth": "smooth_curve", "isotonic": "isoto
 
 
 def headline_figure(evaluation: Evaluation, key: str) -> KeyFigure:
-    measure = measures.written(key, evaluation.metric(key))
-    notes = [f"95%: {measure.interval}" if measure.interval else "Too few for an interval"]
-    notes += [f"By chance: {measure.chance}"] if measure.chance else []
+    figure = measures.key_figure(key, evaluation.metric(key))
     if key == "log_loss" and (clipped := clipped_rows(evaluation.predictions)):
-        notes.append(f"{counted(clipped, 'row')} clipped")
-    return KeyFigure(measure.name, measure.value, notes, key)
+        return figure._replace(notes=[*figure.notes, f"{counted(clipped, 'row')} clipped"])
+    return figure
 
 
 def diagram(selection: state.Selection) -> None:

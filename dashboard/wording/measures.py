@@ -1,6 +1,7 @@
 """Measures as text, the same in the app, the report and the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import pandas as pd
@@ -61,6 +62,31 @@ def written(key: str, estimate: Estimate) -> WrittenMeasure:
         GLOSSARY[key].meaning,
         estimate.remark,
     )
+
+
+def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> list[str]:
+    """The line under a key figure, short enough for one of five columns.
+
+    >>> interval_note(Estimate(0.16, 0.13, 0.18), formats.share)
+    ['95% interval: 13.00–18.00%']
+    >>> interval_note(Estimate(0.1, -0.1, 0.3), formats.number)
+    ['95% interval: −0.100 to 0.300']
+    """
+    if estimate.low is None:
+        return [estimate.remark]
+    low, high = write(estimate.low), write(estimate.high)
+    # A dash beside a minus sign would be misread.
+    ends = f"{low} to {high}" if estimate.low < 0 else f"{low.removesuffix('%')}–{high}"
+    return [f"95% interval: {ends}"]
+
+
+def key_figure(key: str, estimate: Estimate) -> KeyFigure:
+    """A measure over its interval and its chance level."""
+    measure = written(key, estimate)
+    interval = interval_note(estimate, partial(measure_value, key))
+    notes = interval if measure.interval else ["Too few for an interval"]
+    notes += [f"By chance: {measure.chance}"] if measure.chance else []
+    return KeyFigure(measure.name, measure.value, notes, key)
 
 
 def measures_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -103,15 +103,11 @@ def figures(shift: Shift, view: str, binning: Binning) -> list[KeyFigure]:
         "Target ECE, estimated": (shift.estimate(view, binning), "importance_weights"),
         "Target ECE, true": (shift.truth(view, binning), "ece"),
     }
-    shown = []
-    for label, (estimate, term) in estimates.items():
-        if estimate is not None and estimate.value is not None:
-            ece = measures.written("ece", estimate)
-            shown.append(
-                KeyFigure(
-                    label, ece.value, (f"95%: {ece.interval}", f"By chance: {ece.chance}"), term
-                )
-            )
+    shown = [
+        measures.key_figure("ece", estimate)._replace(label=label, term=term)
+        for label, (estimate, term) in estimates.items()
+        if estimate is not None and estimate.value is not None
+    ]
     rows = (f"of {counted(shift.source.n, 'source row')}",)
     size = KeyFigure(
         "Effective size", f"{shift.effective_size:,.0f}", rows, "effective_sample_size"

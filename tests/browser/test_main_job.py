@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import calibcore as cc
+from dashboard.samples import SAMPLES
 from tests import simulated
 
 
@@ -65,3 +66,9 @@ def test_the_main_job(app, own_file):
 def test_the_main_job_gives_the_published_figures(app, shared_data):
     path = shared_data / "toplabel-images" / "probs_resnet110_c10_logits.csv"
     assert do_the_main_job(app, path) == ("4.75%", "29.58%")
+
+
+def test_no_sample_title_is_clipped(app):
+    for sample in SAMPLES.values():
+        box = app.choose("Data", sample.title).page.get_by_role("combobox", name="Data")
+        assert box.evaluate("box => box.scrollWidth <= box.clientWidth"), sample.title
