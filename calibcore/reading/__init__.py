@@ -15,6 +15,7 @@ from calibcore.reading.companion import read_like
 from calibcore.reading.formats import FileLike, parse
 from calibcore.reading.questions import Ambiguity, Answer, InvalidRows
 from calibcore.reading.sheet import ParsedFile, RawFile
+from calibcore.reading.signals.embeddings import is_embeddings_only
 from calibcore.reading.sources import find_file, is_labels_only
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "ParsedFile",
     "RawFile",
     "ReadOptions",
+    "is_embeddings_only",
     "is_labels_only",
     "parse",
     "read",

@@ -15,11 +15,16 @@ from calibcore.errors import InputError
 from calibcore.predictions import Predictions
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names
+from calibcore.reading.empty_columns import MissingRole
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.joining import case_ids
 from calibcore.reading.part import Part, read_part
 from calibcore.reading.sheet import ParsedFile, distinct_names
-from calibcore.reading.signals.embeddings import set_aside
+from calibcore.reading.signals.embeddings import (
+    incomplete_embeddings,
+    is_embeddings_only,
+    set_aside,
+)
 from calibcore.reading.signals.rankings import with_requested_signals
 from calibcore.reading.sources import Selection, select
 from calibcore.reading.written import written_table
@@ -34,11 +39,13 @@ def assemble(files: Sequence[ParsedFile], options: ReadOptions) -> Dataset:
     selection = select(scored, options)
     stems = _stems([file.name for file, _ in selection.scores])
     parts = []
-    for stem, (_, sheet) in zip(stems, selection.scores, strict=True):
+    for stem, (file, sheet) in zip(stems, selection.scores, strict=True):
         try:
             sheet = sheet if embeddings is None else embeddings.added_to(sheet)
             parts.append(read_part(sheet, stem, selection.options, is_alone=len(stems) == 1))
         except InputError as error:
+            if isinstance(error, MissingRole) and is_embeddings_only(file):
+                raise incomplete_embeddings(file) from error
             if len(stems) == 1:
                 raise
             raise error.prefaced(f"In {stem}:") from error

@@ -50,6 +50,7 @@ class LabelChoice:
             and options.need_labels
             and not (names.is_predicted(column.name) or names.is_id(column.name))
             and names.score_strength(column.name) == 0
+            and not names.is_bookkeeping(column.name)
             and not (is_member(column.name) and not column.is_indicator)
             and column.is_discrete
         ]
@@ -242,16 +243,22 @@ class LabelChoice:
     def _only(self, found: list[Column]) -> Column:
         # Where a column that is named for the label is empty, another is no safe guess.
         meant = (c for c in self._free if names.label_rank(c.name) is not None)
-        if len(found) == 1 and not any(is_empty(column.whole) for column in meant):
+        is_sure = len(found) == 1 and (found[0] in self._ranks or _varies(found[0]))
+        if is_sure and not any(is_empty(column.whole) for column in meant):
             return found[0]
         few_valued = (c for c in self._unnamed if 2 * len(c.classes) <= min(len(c.sample), 40))
-        if options := [column.name for column in found or few_valued]:
+        if options := [column.name for column in found or filter(_varies, few_valued)]:
             raise which_column("Which column holds the true outcome?", "label", options)
         raise MissingRole(
             "No column holds the true outcomes. The columns are "
             f"{listed((column.name for column in self._columns), 12)}. If the labels are in "
             "another file, give that file too."
         )
+
+
+def _varies(column: Column) -> bool:
+    """A column of nothing but 1 is as likely to be a version or a setting as an outcome."""
+    return len(column.classes) > 1 or column.whole.nunique() > 1
 
 
 def _names_outcomes(family: Family) -> bool:

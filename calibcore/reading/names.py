@@ -149,6 +149,11 @@ def is_id(name: str) -> bool:
     return bool(last) and last[0] in _ID and label_rank(name) is None and not is_predicted(name)
 
 
+def is_bookkeeping(name: str) -> bool:
+    """A field of an API's reply, such as a token count, which can look like an outcome."""
+    return bool(re.search(r"(^|\.)(usage\..+|finish_reason|system_fingerprint)$|\.created$", name))
+
+
 def is_unnamed(name: str) -> bool:
     """Whether a name is one that this reader, R or NumPy makes up."""
     return bool(re.fullmatch(r"(column |V|X|arr_)\d+|values|scores", name))

@@ -74,8 +74,9 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
     try:
         part = _with_models(sheet, stem, options, is_alone=is_alone)
     except InputError as error:
-        if isinstance(error, MissingRole):
-            empty = empty or empty_among(sheet.frame, sheet.frame.columns)
+        if isinstance(error, MissingRole) and not empty:
+            others = empty_among(sheet.frame, sheet.frame.columns)
+            empty = others if len(others) <= 2 else []  # A log has many fields that it never fills.
         if not empty:
             raise
         raise error.prefaced(empty_note(empty, options)) from error

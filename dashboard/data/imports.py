@@ -14,6 +14,7 @@ from calibcore.reading import (
     ParsedFile,
     RawFile,
     ReadOptions,
+    is_embeddings_only,
     is_labels_only,
     parse,
     read_files,
@@ -69,9 +70,13 @@ class Slot:
         options: ReadOptions | None = None,
         like: Dataset | None = None,
     ) -> None:
-        """Read new files. Scores and labels that are uploaded one after the other are joined."""
+        """Read new files. Scores, labels and embeddings that are uploaded in turn are joined."""
         waiting = self.refused.files if self.refused else ()
         if not (files := self._parsed(raw)):
+            return
+        if all(map(is_embeddings_only, files)):
+            new = {file.name for file in files}
+            self.read((*(f for f in self.files if f.name not in new), *files), self.options, like)
             return
         self.read(files, options or self.defaults, like)
         alone = self.refused

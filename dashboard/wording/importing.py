@@ -42,6 +42,7 @@ def import_summary(dataset: Dataset) -> str:
         "label": roles.label_columns,
         "predicted": (dataset.predicted_column,),
         "scores": roles.score_columns,
+        "only ranks": tuple(signal.name for signal in roles.rankings),
         "models": (roles.model_by,),
         "members": (roles.member,),
         "weight": (roles.weight,),

@@ -23,6 +23,7 @@ def attempt(text, options=None):
     [
         ("label,prob|churn,0.8|stay,0.3", "'churn' 'stay' --positive"),
         ("label,prob|1,0.8|2,0.3", "'1' '2' --positive"),
+        ("version,prob|1,0.8|1,0.3", "outcome --label version"),
         ("label,prob|None,0.8|severe,0.3", "'None' 'severe' --positive"),
         ("label,prob|a,0.8|b,0.3|c,0.5", "3 predicted --positive"),
         ("label,confidence|1,0.8|0,0.6", "'confidence' 0.5 --meaning"),

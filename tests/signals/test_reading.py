@@ -12,6 +12,7 @@ import calibcore as cc
 from calibcore import signals
 from calibcore.reading import Ambiguity, RawFile, read_files, read_like
 from dashboard.cli import main
+from dashboard.data.imports import Slot
 from dashboard.samples import bundled
 
 TOKEN_SIGNALS = [f"{n}-probability" for n in ("sequence", "mean-token", "min-token", "last-token")]
@@ -347,3 +348,18 @@ def test_embeddings_are_opened_by_path_only_beside_other_paths(members, tmp_path
     assert list(cc.read("scores.npz", **options).ranking_signals) == ["density"]
     with pytest.raises(cc.InputError, match="not among the files"):
         cc.read(RawFile.open("scores.npz"), **options)
+
+
+def test_embeddings_may_follow_the_scores_and_say_what_they_lack(members):
+    labels, logits = members
+    scores = saved("scores.npz", logits=logits[0], labels=labels)
+    own = saved("test_embeddings.npy", logits[1])
+    references = saved("train_embeddings.npy", logits[2])
+    for files in ([own], [references], [own, references], [scores, own]):
+        with pytest.raises(cc.InputError, match=r"embeddings\.npy holds embeddings"):
+            cc.read(*files)
+    slot = Slot("own")
+    for file in (scores, own, references, own):
+        slot.open([file])
+    assert (slot.refused, len(slot.files)) == (None, 3)
+    assert list(slot.loaded.dataset.ranking_signals) == ["density"]

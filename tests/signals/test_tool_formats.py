@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 import calibcore as cc
 from calibcore.reading import RawFile
+from dashboard.data.imports import Slot
 
 LOGS = [Path(__file__).with_name(f"harness_{kind}.jsonl") for kind in ("index", "text")]
 
@@ -134,6 +135,18 @@ def test_chat_completions_with_their_grades(save):
     assert len(models) == 4
     assert models["sequence-probability"].scores == pytest.approx([np.exp(-0.3), np.exp(-1), 0])
     assert models["sequence-probability"].labels.tolist() == [1, 0, 1]
+
+
+def test_a_reply_s_own_bookkeeping_is_never_its_grade():
+    replies = [completion(answer) | {"created": at % 2} for at, answer in enumerate(ANSWERS)]
+    for at, reply in enumerate(replies):
+        reply["usage"]["completion_tokens"] = 1 + at % 2
+    lines, grades = batch(replies)
+    slot = Slot("own")
+    slot.open([lines])
+    assert slot.refused.message.startswith("No column holds the true outcomes")
+    slot.open([grades])
+    assert slot.loaded.dataset.roles.label_columns == ("correct",)
 
 
 def test_several_choices_are_samples_too():

@@ -71,6 +71,8 @@ def set_aside(
     else:
         rest, references = inner
     aside = {file.name for file in (reference_file, own_file) if file}
+    if reference_file and all(file.name in aside for file in rest):
+        raise incomplete_embeddings(reference_file)
     own = None if own_file is None else _file_matrix(own_file)
     column = None if own_file else options.embeddings
     return [file for file in rest if file.name not in aside], Embeddings(references, own, column)
@@ -81,16 +83,27 @@ def _file(files: list[ParsedFile], given: str | None, *, is_reference: bool) -> 
     if given is not None:
         return find_file(files, given) if given else None
     for file in files if len(files) > 1 else []:
-        stem, frame = Path(file.name).stem, file.sheets[0].frame
-        is_bare = len(file.sheets) == 1 and all(
-            is_unnamed(name) or name.isdigit() or is_id(name) or names.is_embedding(name)
-            for name in frame.columns
-        )
-        is_named = names.is_embedding(stem) or bool(_embedding_columns(frame))
-        is_named |= is_reference and stem.lower() in ("reference", "references")
-        if is_bare and is_named and names.is_reference(stem) == is_reference:
+        if is_embeddings_only(file) and names.is_reference(Path(file.name).stem) == is_reference:
             return file
     return None
+
+
+def is_embeddings_only(file: ParsedFile) -> bool:
+    stem, frame = Path(file.name).stem, file.sheets[0].frame
+    is_bare = len(file.sheets) == 1 and all(
+        is_unnamed(name) or name.isdigit() or is_id(name) or names.is_embedding(name)
+        for name in frame.columns
+    )
+    is_named = names.is_embedding(stem) or stem.lower() in ("reference", "references")
+    return is_bare and (is_named or bool(_embedding_columns(frame)))
+
+
+def incomplete_embeddings(file: ParsedFile) -> InputError:
+    return InputError(
+        f"{Path(file.name).name} holds embeddings. They give a density only together with the "
+        "scores, the cases' embeddings and reference embeddings, in files named like "
+        "predictions.csv, test_embeddings.npy and train_embeddings.npy."
+    )
 
 
 def _inner_references(
