@@ -1,23 +1,24 @@
 """Fit one method, and apply it to other predictions of the same kind."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
-from calibcore.arrays import Floats, Ints
+from calibcore.arrays import Floats, Ints, by_class
 from calibcore.binning import Closed
 from calibcore.errors import FitError, InputError
 from calibcore.log_odds import Clip
+from calibcore.phrases import listed
 from calibcore.predictions import Kind, Predictions, Scale
 from calibcore.recalibration.contract import Identity, Map, Options, Training, require
 from calibcore.recalibration.inputs import Inputs, by_blocks
 from calibcore.recalibration.logistic_curves import Platt, shift_to_match
+from calibcore.recalibration.matching import class_order, natural_order
 from calibcore.recalibration.methods import NONE, Method, method_named
 from calibcore.recalibration.per_class import ClassFitError
-from calibcore.validation import POSITIVE_NAMES
 
 # Larger single-precision matrices stay in single precision, to halve the result's memory.
 _MOST_DOUBLE_VALUES = 1 << 24
@@ -78,8 +79,7 @@ class Recalibrator:
             new = self._mapped(inputs[at])
             if scores.ndim == 1:
                 return 1 - new if is_reordered else new
-            new = np.stack([1 - new, new], axis=1) if new.ndim == 1 else new
-            return new[:, back] if is_reordered else new
+            return by_class(new)[:, back] if is_reordered else by_class(new)
 
         is_large = scores.ndim == 2 and scores.size > _MOST_DOUBLE_VALUES and scores.itemsize < 8
         new = by_blocks(block, scores.shape, np.float32 if is_large else np.float64)
@@ -107,23 +107,8 @@ class Recalibrator:
                 f"This map was fitted to {_SCALES[self.scale]}, but these predictions are on "
                 f"another scale: {_SCALES[other.scale]}."
             )
-        if set(other.classes) == set(self.classes):
-            position = {name: index for index, name in enumerate(other.classes)}
-            return [position[name] for name in self.classes]
-        negative = self.classes[0]
-        if other.scores.ndim == 1 and other.classes == (f"not {negative}", negative):
-            return [1, 0]
-        if self.kind == "binary" and _is_same_event(self.classes, other):
-            if (
-                other.labels is None
-                and other.name != self.model
-                and _mentions(other.name, negative)
-            ):
-                raise InputError(
-                    f"This map is for the class {self.classes[1]!r}, but {other.name!r} is named "
-                    f"for {negative!r}. Say which class it scores, as the positive one."
-                )
-            return _natural_order(other)
+        if (order := class_order(self.classes, self.model, other)) is not None:
+            return order
         strangers = [name for name in other.classes if name not in self.classes]
         missing = [name for name in self.classes if name not in other.classes]
         raise InputError(
@@ -141,31 +126,8 @@ class Recalibrator:
         return to_json(self)
 
 
-def _is_same_event(classes: tuple[str, ...], other: Predictions) -> bool:
-    """Whether differently named pairs of classes still score the same thing."""
-    ours, theirs = classes[1], other.classes[other.positive]
-    ours_is_plain, theirs_is_plain = (name.lower() in POSITIVE_NAMES for name in (ours, theirs))
-    if ours_is_plain and theirs_is_plain:
-        return True
-    # One column of scores names its classes only through its labels, which new rows may lack.
-    is_unnamed = other.scores.ndim == 1 and other.labels is None and theirs_is_plain
-    return is_unnamed or (ours == theirs and f"not {ours}" in (classes[0], *other.classes))
-
-
-def _mentions(column: str, class_name: str) -> bool:
-    """A number is no sign: model_0 may be the first of several."""
-    words = re.split(r"[\W_]+", column.casefold())
-    return not class_name.isdigit() and class_name.casefold() in words
-
-
-def _listed(names: tuple[str, ...] | list[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
-
-
-def _natural_order(predictions: Predictions) -> list[int]:
-    if predictions.kind == "multiclass":
-        return list(range(len(predictions.classes)))
-    return [1 - predictions.positive, predictions.positive]
+def _listed(names: Iterable[str]) -> str:
+    return listed(names, 8, show=str)
 
 
 def fit_recalibrator(
@@ -189,7 +151,7 @@ def fit_recalibrator(
     method, options = method_named(name), Options(**settings)
     if options.prevalence is not None and (name != "intercept" or predictions.kind == "multiclass"):
         raise InputError("A stated prevalence needs the intercept method and a yes/no outcome.")
-    order = _natural_order(predictions)
+    order = natural_order(predictions)
     clip = _fit_clip(predictions, on_top_label=options.top_label and method.family == "curve")
     inputs = Inputs.of(predictions, order, clip, features)
     classes = tuple(predictions.classes[column] for column in order)

@@ -6,8 +6,9 @@ import numpy as np
 
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
+from calibcore.phrases import listed
 from calibcore.predictions import Predictions
-from calibcore.validation import POSITIVE_NAMES
+from calibcore.recalibration.matching import class_order, natural_order
 
 
 def aligned(target: Predictions, source: Predictions) -> Predictions:
@@ -23,14 +24,10 @@ def aligned(target: Predictions, source: Predictions) -> Predictions:
 
 def _class_order(target: Predictions, source: Predictions) -> list[int]:
     """Where each of the source's classes stands in the target."""
-    if target.kind == source.kind and set(target.classes) == set(source.classes):
-        return [target.classes.index(name) for name in source.classes]
-    if target.kind == source.kind == "binary":
-        # Without labels, a file may not name its classes at all.
-        ours, theirs = (model.classes[model.positive] for model in (source, target))
-        is_plain = target.labels is None or ours.lower() in POSITIVE_NAMES
-        if ours == theirs or (is_plain and theirs.lower() in POSITIVE_NAMES):
-            return [0, 1] if source.positive == target.positive else [1, 0]
+    natural = natural_order(source)
+    classes = tuple(source.classes[column] for column in natural)
+    if target.kind == source.kind and (order := class_order(classes, source.name, target)):
+        return [order[column] for column in np.argsort(natural)]
     raise InputError(
         f"The source scores {_described(source)}, but the target scores {_described(target)}. "
         "Both files must hold the same model's predictions."
@@ -40,8 +37,7 @@ def _class_order(target: Predictions, source: Predictions) -> list[int]:
 def _described(predictions: Predictions) -> str:
     if predictions.kind == "confidence":
         return "the top label's confidence"
-    names = ", ".join(predictions.classes[:8]) + (", …" if len(predictions.classes) > 8 else "")
-    return f"{len(predictions.classes):,} classes ({names})"
+    return f"{len(predictions.classes):,} classes ({listed(predictions.classes, 8, show=str)})"
 
 
 def _reordered(target: Predictions, order: Ints) -> Predictions:

@@ -202,3 +202,12 @@ def test_confidence_alone_can_be_weighted_but_not_by_priors():
         estimate_shift(source, target, method="priors")
     with pytest.raises(InputError, match="same model's predictions"):
         estimate_shift(source, two_scores(50, 150))
+
+
+def test_an_unlabelled_target_named_for_the_other_class_is_refused():
+    scores = np.linspace(0.1, 0.9, 40)
+    source = Predictions.from_probabilities(
+        ["poor", "good"] * 20, scores, positive="good", name="p_good"
+    )
+    with pytest.raises(InputError, match="named for 'poor'"):
+        estimate_shift(source, Predictions.from_probabilities(None, 1 - scores, name="p_poor"))

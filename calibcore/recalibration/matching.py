@@ -1,0 +1,54 @@
+"""Which of another file's classes is which, for a saved map or for the target of a shift."""
+
+import re
+
+from calibcore.errors import InputError
+from calibcore.predictions import Predictions
+from calibcore.validation import POSITIVE_NAMES
+
+
+def natural_order(predictions: Predictions) -> list[int]:
+    """Their own order, except that of two classes the positive one is last."""
+    if predictions.kind == "multiclass":
+        return list(range(len(predictions.classes)))
+    return [1 - predictions.positive, predictions.positive]
+
+
+def class_order(classes: tuple[str, ...], model: str, other: Predictions) -> list[int] | None:
+    """Where each of `classes`, in natural order, stands in `other`; None if they are other classes.
+
+    `model` names the predictions that `classes` came from, which are of the same kind as `other`.
+    """
+    if set(other.classes) == set(classes):
+        position = {name: index for index, name in enumerate(other.classes)}
+        return [position[name] for name in classes]
+    if other.kind != "binary":
+        return None
+    negative, positive = classes
+    if other.scores.ndim == 1 and other.classes == (f"not {negative}", negative):
+        return [1, 0]
+    if not _is_same_event(classes, other):
+        return None
+    if other.labels is None and other.name != model and _mentions(other.name, negative):
+        raise InputError(
+            f"Scores for the class {positive!r} are needed, but {other.name!r} is named for "
+            f"{negative!r}. Say which class it scores, as the positive one."
+        )
+    return natural_order(other)
+
+
+def _is_same_event(classes: tuple[str, ...], other: Predictions) -> bool:
+    """Whether differently named pairs of classes still score the same thing."""
+    ours, theirs = classes[1], other.classes[other.positive]
+    ours_is_plain, theirs_is_plain = (name.lower() in POSITIVE_NAMES for name in (ours, theirs))
+    if ours_is_plain and theirs_is_plain:
+        return True
+    # One column of scores names its classes only through its labels, which new rows may lack.
+    is_unnamed = other.scores.ndim == 1 and other.labels is None and theirs_is_plain
+    return is_unnamed or (ours == theirs and f"not {ours}" in (classes[0], *other.classes))
+
+
+def _mentions(column: str, class_name: str) -> bool:
+    """A number is no sign: model_0 may be the first of several."""
+    words = re.split(r"[\W_]+", column.casefold())
+    return not class_name.isdigit() and class_name.casefold() in words
