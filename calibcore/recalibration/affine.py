@@ -103,5 +103,5 @@ def _fit(training: Training, *, full: bool, bent: bool) -> Affine:
     regression = SoftmaxRegression(training, lambda logits: _terms(smoothing, logits))
     fitted = regression.fit(np.column_stack([unit, np.zeros(k)]), penalty)
     if smoothing is None and regression.separates(fitted):
-        raise FitError("without a penalty it separates the classes, so its weights grow for ever")
+        raise FitError("without a penalty it separates some classes, so its weights grow for ever")
     return Affine(smoothing, fitted[:, :-1] if full else fitted[:, 0], fitted[:, -1])

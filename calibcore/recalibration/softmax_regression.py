@@ -16,6 +16,8 @@ _MEMORY = 20
 # than could ever be seen on held-out rows.
 _LARGE = 1 << 18
 _LARGE_TOLERANCE, _SMALL_TOLERANCE = 3e-6, 1e-11
+# A class this far below the top logit in every row of another is only held back by the tolerance.
+_RULED_OUT = -7
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +99,20 @@ class SoftmaxRegression:
         return _descend(evaluate, centre, self._preconditioner(centre, penalty), self._tolerance)
 
     def separates(self, point: Floats) -> bool:
-        """Whether every row's label comes out on top."""
-        rounded = point.astype(self._dtype)
-        return not any(block.logits(rounded).take(block.chosen).any() for block in self._blocks)
+        """Whether every row's label comes out on top, or some classes rule the others out."""
+        from scipy.sparse.csgraph import connected_components
+
+        rounded, k = point.astype(self._dtype), len(point)
+        offered, plausible = np.zeros((2, k, k), np.bool_)
+        is_perfect = True
+        for block in self._blocks:
+            logits = block.logits(rounded)
+            labels = block.chosen // logits.shape[1]
+            is_perfect &= not logits.take(block.chosen).any()
+            np.logical_or.at(offered, labels, -np.inf < logits.T)
+            np.logical_or.at(plausible, labels, logits.T > _RULED_OUT)
+        groups = connected_components(plausible, connection="strong")[0]
+        return is_perfect or bool(groups > connected_components(offered, directed=False)[0])
 
     def _preconditioner(self, point: Floats, penalty: Floats) -> Callable[[Floats], Floats]:
         """The inverse of each class's Hessian, taken as a diagonal plus its terms' mean squared.

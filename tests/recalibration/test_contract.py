@@ -164,3 +164,21 @@ def test_another_scale_kind_or_set_of_classes_is_refused():
     ):
         with pytest.raises(InputError, match=cause):
             fitted.apply(other)
+
+
+@pytest.mark.parametrize("name", ["vector", "matrix"])
+def test_plain_scaling_refuses_one_class_that_is_never_confused(name):
+    labels, logits = multiclass_arrays()
+    logits[:, 0] = np.where(labels == 0, 1, -1) * (1 + abs(logits[:, 0]))
+    predictions = Predictions.from_logits(labels, logits)
+    with pytest.raises(FitError, match="separates some classes"):
+        fit_recalibrator(name, predictions, regularised=False)
+    assert log_loss(fit_recalibrator(name, predictions).apply(predictions)) < log_loss(predictions)
+
+
+def test_options_that_are_never_offered_together_are_not_separated_classes():
+    labels, logits = multiclass_arrays()
+    logits[(labels < 2)[:, None] != (np.arange(4) < 2)] = -np.inf
+    predictions = Predictions.from_logits(labels, logits)
+    fitted = fit_recalibrator("vector", predictions, regularised=False)
+    assert log_loss(fitted.apply(predictions)) < log_loss(predictions)
