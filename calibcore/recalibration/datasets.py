@@ -1,7 +1,8 @@
 """Between a dataset's table and its recalibrators: features and splits in, probabilities out."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from calibcore.filtering import Conditions, matching_rows
 from calibcore.memo import memoised
 from calibcore.predictions import Predictions
 from calibcore.recalibration.comparison import Comparison, compare_recalibrators
-from calibcore.recalibration.contract import Options
 from calibcore.recalibration.recalibrator import Recalibrator, Settings
 
 _NAME = "calibrated"
@@ -28,38 +28,46 @@ def feature_rows(
     return dataset.table[list(columns)].iloc[predictions.table_rows] if columns else None
 
 
+@dataclass(frozen=True)
+class Setup:
+    """How the methods are fitted and tested."""
+
+    fit_on: Dataset | Conditions | None = None
+    """A calibration set, or the rows to fit on. None means folds."""
+    features: tuple[str, ...] = ()
+    top_label: bool = False
+    regularised: bool = True
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(top_label=self.top_label, regularised=self.regularised)
+
+
 def compare_in_dataset(
-    dataset: Dataset,
-    model: str,
-    columns: tuple[str, ...] = (),
-    fit_on: Dataset | Conditions | None = None,
-    **settings: Unpack[Settings],
+    dataset: Dataset, model: str, setup: Setup | None = None, **settings: Unpack[Settings]
 ) -> Comparison:
-    """`compare_recalibrators`, fitting on the rows that match `fit_on` or on a second dataset."""
-    # Without the settings left at their defaults, every page finds the same remembered result.
-    changed: Any = {key: value for key, value in settings.items() if value != getattr(Options, key)}
-    return _compare(dataset, model, columns, fit_on, **changed)
+    """`compare_recalibrators` for one model. Every page with the same setup shares the result."""
+    return _compare(dataset, model, setup or Setup(), **settings)
 
 
 @memoised(keep=2)
 def _compare(
-    dataset: Dataset,
-    model: str,
-    columns: tuple[str, ...],
-    fit_on: Dataset | Conditions | None,
-    **settings: Unpack[Settings],
+    dataset: Dataset, model: str, setup: Setup, **settings: Unpack[Settings]
 ) -> Comparison:
-    predictions = dataset.models[model]
+    predictions, fit_on = dataset.models[model], setup.fit_on
     split: Predictions | Bools | None = None
     fit_features = None
     if isinstance(fit_on, Dataset):
         split = model_like(fit_on, model)
-        fit_features = feature_rows(fit_on, split, columns)
+        fit_features = feature_rows(fit_on, split, setup.features)
     elif fit_on:
         split = matching_rows(dataset.table, fit_on)[predictions.table_rows]
-    features = feature_rows(dataset, predictions, columns)
     return compare_recalibrators(
-        predictions, fit_on=split, features=features, fit_features=fit_features, **settings
+        predictions,
+        fit_on=split,
+        features=feature_rows(dataset, predictions, setup.features),
+        fit_features=fit_features,
+        **(setup.settings | settings),
     )
 
 

@@ -8,13 +8,12 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from dashboard.cli.analysis_options import add_analysis_options, binning_for
+from dashboard.cli.comparison_options import add_comparison_options, setup_for
 from dashboard.cli.input_options import add_input_options, chosen_model, read_options, side_files
 from dashboard.wording.escaping import terminal_text
 
 if TYPE_CHECKING:
     from calibcore.binning import Binning
-    from calibcore.dataset import Dataset
-    from calibcore.predictions import Predictions
     from calibcore.recalibration import Comparison
     from calibcore.recalibration.recalibrator import Settings
 
@@ -22,7 +21,7 @@ _WIDTH = 100
 # Written out so that help need not import the engine. A test holds it to the registry.
 METHOD_NAMES = (
     "none, temperature, intercept, platt, vector, matrix, spline-matrix, beta, quadratic, spline, "
-    "isotonic, venn-abers, histogram, bbq, features"
+    "isotonic, venn-abers, histogram, bbq, blend, features"
 )
 
 
@@ -38,19 +37,8 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("--model", metavar="NAME", help="which model, where the file holds several")
     add("--json", action="store_true", help="print strict JSON")
 
-    add = parser.add_argument_group("method options").add_argument
-    add(
-        "--feature", metavar="COL", action="append", help="for the features method; may be repeated"
-    )
-    add("--top-label", action="store_true", help="fit yes/no methods to the top label alone")
-    add("--plain", action="store_true", help="vector and matrix scaling without their penalty")
+    add = add_comparison_options(parser).add_argument
     add("--prevalence", type=float, metavar="X", help="the rate for --method intercept to aim at")
-
-    split = parser.add_argument_group("in place of five folds").add_mutually_exclusive_group()
-    split.add_argument(
-        "--fit-where", metavar="COL=VALUE", help="fit on these rows; test on the rest"
-    )
-    split.add_argument("--fit-file", metavar="FILE", help="fit on this file; test on the other")
     add_analysis_options(parser, with_verdict=False)
     add_input_options(parser)
 
@@ -60,11 +48,11 @@ def run(args: argparse.Namespace) -> int:
     from calibcore.phrases import counted
     from calibcore.reading import read_files
     from calibcore.recalibration import METHODS, fit_recalibrator
-    from calibcore.recalibration.datasets import feature_rows
+    from calibcore.recalibration.datasets import compare_in_dataset, feature_rows
     from dashboard.cli.output import check_output, write_output
     from dashboard.wording import recalibration as words
 
-    inputs = args.file, *side_files(args), args.fit_file
+    inputs = args.file, *side_files(args), *(args.fit_file or ())
     if args.save:
         check_output(args.save, inputs)
     if args.method and (args.fit_where or args.fit_file):
@@ -72,20 +60,19 @@ def run(args: argparse.Namespace) -> int:
     dataset = read_files([args.file], read_options(args, need_labels=args.prevalence is None))
     predictions = chosen_model(dataset, args.model)
     binning = binning_for(predictions, args)
-    settings: Settings = {
+    setup = setup_for(dataset, args)
+    settings: Settings = setup.settings | {
         "n_bins": binning.n_bins,
         "closed": binning.closed,
-        "top_label": args.top_label,
-        "regularised": not args.plain,
         "prevalence": args.prevalence,
     }
     report: dict[str, object] = {"model": predictions.name, "notes": list(dataset.notes)}
     if args.method:
-        features = feature_rows(dataset, predictions, args.feature or ())
+        features = feature_rows(dataset, predictions, setup.features)
         recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
         paragraphs = []
     else:
-        comparison = _compare(dataset, predictions, args, settings)
+        comparison = compare_in_dataset(dataset, predictions.name, setup, **settings)
         paragraphs = _summary(comparison, predictions.view_name(args.view), binning)
         frame = comparison.to_frame(args.view, binning)
         report |= {
@@ -113,26 +100,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(terminal_text("\n\n".join(paragraphs)))
     return 0
-
-
-def _compare(
-    dataset: Dataset, predictions: Predictions, args: argparse.Namespace, settings: Settings
-) -> Comparison:
-    from calibcore.errors import InputError
-    from calibcore.filtering import Conditions
-    from calibcore.reading import read_like
-    from calibcore.recalibration.datasets import compare_in_dataset
-
-    fit_on: Dataset | Conditions | None = None
-    if args.fit_file:
-        fit_on = read_like(dataset, [args.fit_file], need_labels=True)
-    elif args.fit_where:
-        column, equals, value = args.fit_where.partition("=")
-        if not equals:
-            raise InputError(f"--fit-where takes COL=VALUE, not {args.fit_where!r}.")
-        fit_on = ((column, value),)
-    features = tuple(args.feature or ())
-    return compare_in_dataset(dataset, predictions.name, features, fit_on, **settings)
 
 
 def _summary(comparison: Comparison, view_name: str, binning: Binning) -> list[str]:

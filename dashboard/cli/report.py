@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from dashboard.cli.analysis_options import add_analysis_options, binning_for
+from dashboard.cli.comparison_options import add_comparison_options, setup_for
 from dashboard.cli.input_options import add_input_options, chosen_model, read_options, side_files
 from dashboard.report.contents import (
     DEFAULT_TARGET_ACCURACY,
@@ -59,6 +60,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         "--shift-column", action="append", metavar="COL", help="for the classifier; may be repeated"
     )
     add("--shift-weight", metavar="COL", help="your own importance weights")
+    add_comparison_options(parser)
     add_analysis_options(parser)
     add_input_options(parser)
 
@@ -87,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     from dashboard.report.document import Report
     from dashboard.selection import Selection
 
-    inputs = *args.files, *side_files(args), *args.target
+    inputs = *args.files, *side_files(args), *args.target, *(args.fit_file or ())
     check_output(args.output, inputs)
     if args.threshold is not None:
         check_threshold(args.threshold)
@@ -102,6 +104,7 @@ def run(args: argparse.Namespace) -> int:
         sections=args.sections,
         group_by=tuple(args.group_by),
         show_rows=args.show_rows,
+        setup=setup_for(dataset, args),
         threshold=args.threshold,
         target_accuracy=args.target_accuracy,
         target=filtered_like(dataset, target) if target else None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from calibcore.reading import RawFile, ReadOptions
+from calibcore.recalibration.datasets import Setup
 from dashboard.data.imports import Loaded, Slot
 from dashboard.samples import SAMPLES, Sample
 
@@ -25,6 +26,8 @@ class Workspace:
     shown: Loaded | None = None
     has_garbage: bool = False
     second_files: dict[str, Slot] = field(default_factory=dict)
+    recalibration: Setup = field(default_factory=Setup)
+    """As last set on the Recalibrate page."""
 
 
 def workspace() -> Workspace:

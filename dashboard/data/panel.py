@@ -6,6 +6,7 @@ import streamlit as st
 
 from calibcore.dataset import Dataset
 from calibcore.reading import RawFile
+from calibcore.recalibration.datasets import Setup
 from dashboard import controls
 from dashboard.data.imports import Loaded, Slot, release_memory
 from dashboard.data.loading import Workspace, workspace
@@ -73,6 +74,7 @@ def _show(space: Workspace, loaded: Loaded) -> None:
         if space.shown.files != loaded.files:
             clear_filter()
             space.second_files.clear()
+            space.recalibration = Setup()
         # Top label is a view of two classes too, but new data should open on its own default.
         name, model = next(iter(loaded.dataset.models.items()))
         st.session_state.update(model=name, view=model.view_name())

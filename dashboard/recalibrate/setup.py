@@ -1,18 +1,22 @@
 """How the methods are fitted and tested."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from calibcore.dataset import Dataset
 from calibcore.errors import InputError
-from calibcore.filtering import Conditions, choices, range_condition
+from calibcore.filtering import Conditions, choices, filtered_like, range_condition
 from calibcore.recalibration import Comparison
-from calibcore.recalibration.datasets import compare_in_dataset
+from calibcore.recalibration.datasets import Setup, compare_in_dataset
 from dashboard import controls
+from dashboard.data.loading import workspace
 from dashboard.data.second_file import second_dataset
 from dashboard.state import Selection
 
+_CALIBRATION = "calibration"
 _SPLIT_NAMES = ("split", "set", "fold", "partition", "subset")
 
 
@@ -29,6 +33,7 @@ def chosen_comparison(
     sources = {"folds": "Folds", "column": "Split column", "file": "Calibration file"}
     if not columns:
         del sources["column"]
+    workspace().recalibration = Setup()
     fit_on: Dataset | Conditions | None = None
     top_label, regularised = False, True
     with options:
@@ -48,12 +53,23 @@ def chosen_comparison(
     if source == "file":
         with upload:
             label = "Calibration file: the same model's labelled predictions on other cases"
-            fit_on = second_dataset("calibration", label, need_labels=True)
+            fit_on = second_dataset(_CALIBRATION, label, need_labels=True)
         if fit_on is None:
             return None
-    return compare_in_dataset(
-        dataset, predictions.name, features, fit_on, top_label=top_label, regularised=regularised
-    )
+    setup = Setup(fit_on, features, top_label, regularised)
+    comparison = compare_in_dataset(dataset, predictions.name, setup)
+    workspace().recalibration = setup
+    return comparison
+
+
+def current_setup(dataset: Dataset) -> Setup:
+    """As last set on the page. A calibration file follows the row filter as it is now."""
+    space = workspace()
+    if not isinstance(space.recalibration.fit_on, Dataset):
+        return space.recalibration
+    loaded = space.second_files[_CALIBRATION].loaded
+    fit_on = filtered_like(dataset, loaded.dataset) if loaded else None
+    return replace(space.recalibration, fit_on=fit_on)
 
 
 def _split(dataset: Dataset, columns: list[str]) -> Conditions:

@@ -50,6 +50,7 @@ def _downloads(comparison: Comparison, selection: Selection) -> None:
         controls.say(str(error))
         return
     controls.say(f"Fitted on {counted(recalibrator.n, 'row')}. {words.parameters(recalibrator)}")
+    dataset = selection.dataset
     with st.container(horizontal=True):
         st.download_button(
             "Recalibrator (JSON)",
@@ -62,7 +63,9 @@ def _downloads(comparison: Comparison, selection: Selection) -> None:
         )
         controls.csv_download(
             "Predictions (CSV)",
-            lambda: with_calibrated_columns(selection.dataset, selection.predictions, recalibrator),
+            lambda: dataset.with_written_cells(
+                with_calibrated_columns(dataset, selection.predictions, recalibrator)
+            ),
             "recalibrated",
         )
     st.caption("Apply it to new predictions, which need no labels:")

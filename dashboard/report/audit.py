@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from calibcore.binning import Binning
-from calibcore.dataset import Source
+from calibcore.dataset import Dataset, Source
 from calibcore.estimate import MIN_OF_EACH_OUTCOME
 from calibcore.phrases import counted, points
 from calibcore.recalibration.splits import FOLDS
@@ -37,7 +37,8 @@ def audit(brief: Brief) -> Iterator[Block]:
 
 
 def _sources(brief: Brief) -> list[Source]:
-    return [*brief.selection.dataset.sources, *(brief.target.sources if brief.target else ())]
+    given = brief.selection.dataset, brief.setup.fit_on, brief.target
+    return [source for data in given if isinstance(data, Dataset) for source in data.sources]
 
 
 def _file_names(brief: Brief) -> dict[str, str]:
@@ -81,10 +82,13 @@ def methods(brief: Brief) -> str:
         sentences.append("Each row stands for as many cases as its count.")
     if selection.tolerance is not None:
         sentences.append(f"The tolerance for the average error was {points(selection.tolerance)}.")
+    held_out = f"over up to {FOLDS} stratified held-out folds"
+    if brief.setup.fit_on is not None:
+        held_out = "on rows that the author kept apart from those they were fitted on"
     sentences.append(
-        f"Recalibration methods were ranked by log loss over up to {FOLDS} stratified "
-        "held-out folds, and one was recommended only if its gain was clear of noise, allowing for "
-        "the number tried. Cases are assumed to be independent."
+        f"Recalibration methods were ranked by log loss {held_out}, and one was recommended only "
+        "if its gain was clear of noise, allowing for the number tried. Cases are assumed to be "
+        "independent."
     )
     return " ".join(sentences)
 
@@ -111,7 +115,20 @@ def command(brief: Brief) -> str:
         words += ["--sections", ",".join(brief.sections)]
     words += [f"--group-by={column}" for column in brief.group_by]
     words += ["--show-rows"] if brief.show_rows else []
-    return shlex.join([*words, *_use_arguments(brief), "-o", "report.html"])
+    return shlex.join(
+        [*words, *_setup_arguments(brief), *_use_arguments(brief), "-o", "report.html"]
+    )
+
+
+def _setup_arguments(brief: Brief) -> list[str]:
+    setup, names = brief.setup, _file_names(brief)
+    if isinstance(setup.fit_on, Dataset):
+        words = [f"--fit-file={names[source.path]}" for source in setup.fit_on.sources]
+    else:
+        words = [f"--fit-where={column}={value}" for column, value in setup.fit_on or ()]
+    words += [f"--feature={column}" for column in setup.features]
+    words += ["--top-label"] if setup.top_label else []
+    return words if setup.regularised else [*words, "--plain"]
 
 
 def _use_arguments(brief: Brief) -> list[str]:

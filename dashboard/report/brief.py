@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from calibcore.dataset import Dataset
 from calibcore.recalibration import Comparison
-from calibcore.recalibration.datasets import compare_in_dataset
+from calibcore.recalibration.datasets import Setup, compare_in_dataset
 from calibcore.shift.datasets import WeightChoice
 from dashboard.report.contents import (
     DEFAULT_TARGET_ACCURACY,
@@ -27,6 +27,8 @@ class Brief:
     group_by: tuple[str, ...] = ()
     """Empty means the columns that look most like groupings."""
     show_rows: bool = False
+    setup: Setup = field(default_factory=Setup)
+    """For the comparison of recalibrators."""
     threshold: float | None = None
     """For net benefit. None means the event rate."""
     target_accuracy: float = DEFAULT_TARGET_ACCURACY
@@ -39,7 +41,7 @@ class Brief:
         """None for a single case, which leaves nothing to hold out."""
         if self.selection.predictions.n < 2:
             return None
-        return compare_in_dataset(self.selection.dataset, self.selection.model)
+        return compare_in_dataset(self.selection.dataset, self.selection.model, self.setup)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 
 from calibcore.decisions.abstention import abstention, answer_views
 from calibcore.decisions.benefit import break_even, recalibrated
 from calibcore.errors import FitError
+from calibcore.recalibration.datasets import Setup
 from calibcore.recalibration.methods import NONE
 from calibcore.shift import shift_between
 from dashboard.figures.decisions import benefit_figure, rejection_figure
@@ -26,7 +28,8 @@ def decisions(brief: Brief) -> Iterator[Block]:
 
 
 def _benefit(brief: Brief) -> Iterator[Block]:
-    selection, comparison, pair = brief.selection, brief.comparison, None
+    # The curve maps every row by folds, so its method is chosen by folds too.
+    selection, comparison, pair = brief.selection, replace(brief, setup=Setup()).comparison, None
     if comparison and (method := comparison.recommended) != NONE:
         with suppress(FitError):
             pair = recalibrated(selection.predictions, method, selection.view_name)

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import state
+from dashboard.recalibrate.setup import current_setup
 from dashboard.report.brief import Brief
 from dashboard.report.contents import (
     DEFAULT_TARGET_ACCURACY,
@@ -50,6 +51,7 @@ def ask_author() -> Brief:
         sections=sections,
         group_by=tuple(group_by),
         show_rows=show_rows,
+        setup=current_setup(selection.dataset),
         threshold=st.session_state.get("threshold"),
         target_accuracy=st.session_state.get("target", DEFAULT_TARGET_ACCURACY),
         target=target,

@@ -14,6 +14,7 @@ from dashboard.cli import main
 from dashboard.report.contents import SECTION_TITLES
 from dashboard.samples import SAMPLES
 from tests import simulated
+from tests.recalibration.cases import binary_arrays
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
 
@@ -83,6 +84,28 @@ def test_the_printed_command_makes_the_same_report():
     command = next(line for line in first.text.splitlines() if line.startswith("calibcore report"))
     second = report(*shlex.split(command)[2:-2])
     assert (second.text, second.charts) == (first.text, first.charts)
+
+
+@pytest.mark.parametrize(
+    ("split", "basis"),
+    [
+        ("--fit-where=part=early", "Fitted on 150 rows of your split, and scored on 150"),
+        ("--fit-file=all.csv", "Fitted on 300 rows of the calibration file, and scored on 300"),
+    ],
+)
+def test_the_report_and_recalibrate_honour_the_same_split_and_filter(split, basis, capsys):
+    labels, logits = binary_arrays(600)
+    columns = {"site": ["a", "b"] * 300, "part": ["early"] * 300 + ["late"] * 300}
+    for name in ("all.csv", "mine.csv"):
+        pd.DataFrame({"label": labels, "logit": logits, **columns}).to_csv(name, index=False)
+    arguments = "mine.csv", "--where=site=a", split, "--feature=part"
+    assert main(["recalibrate", *arguments]) == 0
+    assert basis in " ".join(capsys.readouterr().out.split())
+    first = report(*arguments, "--sections=recalibration,decisions")
+    assert basis in first.text
+    command = next(line for line in first.text.splitlines() if line.startswith("calibcore report"))
+    assert split in command
+    assert report(*shlex.split(command)[2:-2]).text == first.text
 
 
 def test_rows_are_left_out_unless_asked_for():

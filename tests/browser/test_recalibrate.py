@@ -44,3 +44,16 @@ def test_a_split_column_or_a_calibration_file_replaces_the_folds(page, tmp_path)
     page.main.locator("input[type=file]").set_input_files(save(tmp_path / "other.csv", 700, 1))
     page.main.get_by_text("Fitted on 700 rows of the calibration file").wait_for()
     assert "scored on 1,000 rows" in page.settle().text
+
+    page.go_to("Report")
+    report = page.download(page.page.locator(".st-key-download-report button")).decode()
+    assert "Fitted on 700 rows of the calibration file" in report
+    assert "--fit-file=other.csv" in report
+
+
+def test_downloaded_rows_keep_their_cells_as_written(page, tmp_path):
+    path = tmp_path / "typed.csv"
+    path.write_text("id,label,prob\n" + "007,1,0.50\n008,0,0.50\n009,1,0.90\n010,0,0.10\n" * 5)
+    page.upload(path).page.get_by_role("button", name="Ship it").click()
+    table = page.download(page.settle().page.get_by_role("button", name="Predictions (CSV)"))
+    assert table.decode("utf-8-sig").splitlines()[1].startswith("007,1,0.50,")
