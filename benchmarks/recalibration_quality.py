@@ -8,13 +8,15 @@ import argparse
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri, softmax
 
-from calibcore import Predictions
+from calibcore import FitError, Predictions
 from calibcore.metrics.scores import log_loss
 from calibcore.reading import read
 from calibcore.recalibration import compare_recalibrators, fit_recalibrator
@@ -23,7 +25,6 @@ from calibcore.recalibration.splits import FOLDS, Cases, Deal
 PEER_METHODS = ("temp-scaling", "ts-mix", "isotonic", "ivap-ovr", "cir")
 PEER_BINARY = ("linear-scaling", "affine-scaling", "quadratic-scaling", "beta")
 PEER_MULTICLASS = ("svs", "sms")
-SIMULATED_ROWS = 2_000
 
 
 def published(folder: Path) -> Iterator[tuple[str, Predictions]]:
@@ -41,6 +42,8 @@ def published(folder: Path) -> Iterator[tuple[str, Predictions]]:
     for name, file in {
         "Wide ResNet, CIFAR-10": "netcal-npz/wideresnet-16-4-cifar-10.npz",
         "Qwen2.5, MMLU": "llm-mcq-logprobs/qwen2.5-1.5b__bf16__mmlu.parquet",
+        "Qwen2.5 at 2 bits, MMLU": "llm-mcq-logprobs/qwen2.5-1.5b__affine_b2_g64__mmlu.parquet",
+        "Snacks, top label": "toplabel-images/snacks.csv",
         "ResNet-34, top label": "toplabel-images/resnet34.csv",
         "ResNet-110, top label": "toplabel-images/probs_resnet110_c10_logits.csv",
         "Job queues (hpc_cv)": "tidymodels-r/hpc_cv.csv",
@@ -49,6 +52,12 @@ def published(folder: Path) -> Iterator[tuple[str, Predictions]]:
         "California housing": "shift-california/california_housing_reference.csv",
     }.items():
         yield name, next(iter(read(folder / file).models.values()))
+    yield (
+        "World Cup",
+        next(iter(read(folder / "world-cup/world_cup_matches_men.csv").models.values())),
+    )
+    for name, model in read(folder / "niamey-rain/precip_Niamey_2016.csv").models.items():
+        yield f"Rain in Niamey, {name}", model
     games = pd.read_csv(folder / "nfl-elo/nfl_games.csv").query("result1 != 0.5")
     yield "NFL Elo", Predictions.from_probabilities(games["result1"], games["elo_prob1"])
     answers = read(
@@ -97,30 +106,54 @@ def beside_the_peer(folder: Path) -> None:
     print(f"\nMean {np.mean(differences):+.2%}, worst {max(differences):+.2%}.")
 
 
-def simulated(kind: str, temperature: float, seed: int) -> Predictions:
+def on_few_rows(folder: Path) -> None:
+    """Small samples of the large files, scored on enough other rows to know which map is best."""
+    print("\n| Fitting rows | Runs | Recommended | Top of the leaderboard | Made it worse |")
+    print("|--:|--:|--:|--:|--:|")
+    large = [predictions for _, predictions in published(folder) if len(predictions) > 3_000]
+    for n in (200, 600):
+        runs = []
+        for predictions, seed in product(large, range(100, 110)):
+            order = np.random.default_rng(seed).permutation(len(predictions))
+            comparison = compare_recalibrators(predictions.subset(order[:n]))
+            test, losses = predictions.subset(order[n : n + 6_000]), {}
+            for name in (result.method.name for result in comparison.ranked):
+                with suppress(FitError):
+                    losses[name] = log_loss(comparison.refit(name).apply(test))
+            chosen, best = losses[comparison.recommended], min(losses.values())
+            top = next(iter(losses.values()))
+            runs.append((chosen / best - 1, top / best - 1, chosen > losses["none"]))
+        recommended, leader, worse = np.mean(runs, axis=0)
+        print(
+            f"| {n} | {len(runs)} | {recommended:+.2%} | {leader:+.2%} | {worse:.1%} |", flush=True
+        )
+
+
+def simulated(kind: str, n: int, temperature: float, seed: int) -> Predictions:
     """Labels drawn from true logits, which the model multiplies by `temperature`."""
     rng = np.random.default_rng(seed)
     if kind == "5 classes":
-        logits = rng.normal(0, 2, (SIMULATED_ROWS, 5))
+        logits = rng.normal(0, 2, (n, 5))
         labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     else:
-        logits = rng.normal(*{"binary": (0, 1.5), "rare event": (-4, 1)}[kind], SIMULATED_ROWS)
-        labels = rng.random(SIMULATED_ROWS) < expit(logits)
-    return Predictions.from_logits(labels, temperature * logits)
+        logits = rng.normal(*((-4, 1) if kind == "rare event" else (0, 1.5)), n)
+        labels = rng.random(n) < expit(logits)
+    weights = rng.lognormal(0, 1, n) if kind == "weighted" else None
+    return Predictions.from_logits(labels, temperature * logits, weights=weights)
 
 
 def simulation(runs: int) -> None:
-    print("| Scores | Calibrated: recommends nothing | Temperature 2: recommends something |")
-    print("|---|--:|--:|")
-    for kind in ("binary", "rare event", "5 classes"):
+    print("| Scores | Rows | Calibrated: nothing | Temperature 2: something |")
+    print("|---|--:|--:|--:|")
+    for n, kind in product((2_000, 300), ("binary", "rare event", "5 classes", "weighted")):
         calm, hot = (
             sum(
-                compare_recalibrators(simulated(kind, temperature, seed)).recommended == "none"
+                compare_recalibrators(simulated(kind, n, temperature, seed)).recommended == "none"
                 for seed in range(runs)
             )
             for temperature in (1, 2)
         )
-        print(f"| {kind} | {calm} of {runs} | {runs - hot} of {runs} |", flush=True)
+        print(f"| {kind} | {n:,} | {calm} of {runs} | {runs - hot} of {runs} |", flush=True)
 
 
 def interval_coverage(temperature: float, n: int, is_weighted: bool, runs: int) -> dict[str, float]:
@@ -171,6 +204,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if arguments.folder:
         beside_the_peer(arguments.folder)
+        on_few_rows(arguments.folder)
     else:
         simulation(arguments.runs)
         intervals(3 * arguments.runs)

@@ -1,6 +1,5 @@
 """Every method on held-out rows, and a recommendation only where the gain is clear of noise."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,12 +18,9 @@ from calibcore.predictions import Predictions
 from calibcore.recalibration.contract import Options
 from calibcore.recalibration.methods import METHODS, NONE, Method, method_named
 from calibcore.recalibration.recalibrator import Recalibrator, Settings, fit_recalibrator
+from calibcore.recalibration.recommendation import Choice, choose
 from calibcore.recalibration.result import Failure, Outcome, Result
 from calibcore.recalibration.splits import FOLDS, Cases, Deal
-from calibcore.tally import ALPHA
-
-NEAR_TIE = 0.001
-"""Of methods whose log loss is within this share of the best, the simplest is recommended."""
 
 # Each fold is scored by a map fitted on the others, so their errors are not independent. That
 # adds a few units of total log loss, which matters only where the change is near 0.
@@ -83,25 +79,18 @@ class Comparison:
     def n_tried(self) -> int:
         return len(self.ranked) - 1
 
-    def is_clear(self, result: Result) -> bool:
-        """Whether a gain is more than chance would give to any of the methods tried.
-
-        If the original is calibrated, held-out labels come out c times likelier under a map with
-        probability at most 1 / c (Markov's inequality), so c is the number of methods over 5%.
-        The paired interval must agree, unless the original gave probability 0 to something that
-        happened: those few huge losses widen the interval, yet are no accident.
-        """
-        high = result.change.high
-        is_below_zero = (high is not None and high < 0) or self.impossible_rows > 0
-        return is_below_zero and result.evidence > math.log(max(self.n_tried, 1) / ALPHA)
+    @cached_property
+    def choice(self) -> Choice:
+        original, *tried = (result for result in self.run() if isinstance(result, Result))
+        # The interval is a weak test: an outcome that the original held to be nearly impossible
+        # widens it, yet is the best evidence there is. Uneven weights leave no exact test, though.
+        weights = self.scored.weights
+        is_uneven = weights is not None and weights.min() < weights.max()
+        return choose(original, tried, needs_interval=is_uneven and not self.impossible_rows)
 
     @property
     def recommendation(self) -> Result:
-        clear = [r for r in self.run() if isinstance(r, Result) and self.is_clear(r)]
-        if not clear:
-            return self.original
-        best = min(result.log_loss for result in clear)
-        return next(result for result in clear if result.log_loss <= best * (1 + NEAR_TIE))
+        return self.choice.result
 
     @property
     def recommended(self) -> str:
@@ -193,7 +182,7 @@ class Comparison:
             method,
             float(np.average(loss, weights=mass)),
             estimate,
-            -float(np.average(change, weights=mass)) * n,
+            n,
             float(np.average(brier, weights=mass)),
             int(changed.sum() if counts is None else counts[changed].sum()),
             outcome,

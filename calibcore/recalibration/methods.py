@@ -6,6 +6,7 @@ from typing import Literal
 
 from calibcore.errors import InputError
 from calibcore.recalibration import affine, logistic_curves, step_curves
+from calibcore.recalibration.blend import fit_blend
 from calibcore.recalibration.contract import Curve, Examples, Identity, Map, Training
 from calibcore.recalibration.feature_curve import fit_features
 from calibcore.recalibration.per_class import for_any_classes
@@ -13,6 +14,7 @@ from calibcore.recalibration.temperature import fit_temperature
 from calibcore.recalibration.venn_abers import fit_venn_abers
 
 NONE = "none"
+BLEND = "blend"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ METHODS = {
         _curve("venn-abers", "Venn-Abers", fit_venn_abers),
         _curve("histogram", "Histogram binning", step_curves.fit_histogram),
         _curve("bbq", "Bayesian binning (BBQ)", step_curves.fit_bbq),
+        Method(BLEND, "Blended calibration", fit_blend, most_classes=200),
         _curve("features", "Feature-based calibration", fit_features),
     )
 }

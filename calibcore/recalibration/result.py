@@ -87,11 +87,16 @@ class Result:
     log_loss: float
     change: Estimate
     """In log loss from the original, paired row by row. Below 0 is better."""
-    evidence: float
-    """The log of how much likelier the held-out labels are under the map than without it."""
+    effective_rows: float
+    """How many unweighted rows would measure the change as precisely."""
     brier: float
     changed_classes: int
     held_out: Outcome
+
+    @property
+    def evidence(self) -> float:
+        """The log of how much likelier the held-out labels are under the map than without it."""
+        return -(self.change.value or 0) * self.effective_rows
 
     def figures(self, view_name: str, binning: Binning) -> dict[str, Any]:
         """One row of the leaderboard."""

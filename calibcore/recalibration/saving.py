@@ -18,6 +18,7 @@ from calibcore.errors import InputError
 from calibcore.limits import MAX_FILE_BYTES
 from calibcore.log_odds import Clip
 from calibcore.recalibration.affine import Affine, Smoothing
+from calibcore.recalibration.blend import Blend
 from calibcore.recalibration.contract import Identity, require
 from calibcore.recalibration.feature_curve import CategoryEffect, FeatureLogistic, NumberEffect
 from calibcore.recalibration.logistic_curves import Beta, Platt, Quadratic, Spline
@@ -52,6 +53,7 @@ _TYPES: dict[str, type] = {
     "affine": Affine,
     "smoothing": Smoothing,
     "shared-spline": SharedSpline,
+    "blend": Blend,
 }
 _TAGS = {kind: tag for tag, kind in _TYPES.items()}
 # Far beyond any fitted parameter, and small enough that applying one cannot overflow.

@@ -6,8 +6,8 @@ import numpy as np
 
 from calibcore.bins import BinTable
 from calibcore.phrases import counted, in_counts, names_its_event, percent, points, sentence
-from calibcore.recalibration.comparison import NEAR_TIE
 from calibcore.recalibration.methods import NONE
+from calibcore.recalibration.recommendation import NEAR_TIE
 from dashboard.figures.reliability import reliability_figure
 from dashboard.report.brief import Brief, Chart
 from dashboard.wording.bins import largest_real_gap

@@ -11,12 +11,13 @@ from calibcore.binning import Binning
 from calibcore.phrases import counted, percent
 from calibcore.recalibration import Comparison, Recalibrator, Result
 from calibcore.recalibration.affine import Affine
-from calibcore.recalibration.comparison import NEAR_TIE
+from calibcore.recalibration.blend import Blend
 from calibcore.recalibration.contract import Map
 from calibcore.recalibration.feature_curve import FeatureLogistic, NumberEffect
 from calibcore.recalibration.logistic_curves import Beta, Platt, Quadratic, Spline
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.per_class import OneAgainstRest, TopLabel
+from calibcore.recalibration.recommendation import NEAR_TIE
 from calibcore.recalibration.result import Outcome
 from calibcore.recalibration.splits import Cases
 from calibcore.recalibration.step_curves import Histogram, Interpolated, Steps
@@ -26,6 +27,10 @@ from dashboard.wording.formats import MISSING, number, share
 
 _PROPER_NAMES = ("Platt", "Venn", "Bayesian")
 _ABOUT_ONE = 0.03
+_GROUNDS = {
+    "simplest": f" It is the simplest of those within {percent(NEAR_TIE, 1)} of the best.",
+    "steadiest": " Those ranked above it lead by too little to trust, and an average is steadier.",
+}
 
 
 def in_a_sentence(title: str) -> str:
@@ -59,9 +64,9 @@ def reason(comparison: Comparison) -> str:
     if comparison.impossible_rows:
         rows = counted(comparison.impossible_rows, "row")
         text += f" The original gave no chance at all to what happened in {rows}."
-    if chosen is not best and comparison.is_clear(best):
-        text += f" It is the simplest of those within {percent(NEAR_TIE, 1)} of the best."
-    return text
+    elif chosen.change.side_of(0) == 0:
+        text += " The fault is real, but the size of the gain is uncertain: its interval reaches 0."
+    return text + _GROUNDS.get(comparison.choice.ground, "")
 
 
 def _gain(result: Result, original: Result) -> str:
@@ -145,6 +150,11 @@ def _described(fitted: Map, owner: Recalibrator) -> str:
             return text + _range_over_classes(curves, owner)
         case TopLabel(curve=curve):
             return f"On the top label alone. {_described(curve, owner)}"
+        case Blend(members=(Temperature() as stiff, _)):
+            return f"The mean of temperature and spline-matrix scaling. {_described(stiff, owner)}"
+        case Blend(members=(first, *_)):
+            text = "The mean of beta calibration, quadratic scaling and Venn-Abers. The first: "
+            return text + in_a_sentence(_described(first, owner))
         case Affine():
             return _affine(fitted, owner.classes)
         case FeatureLogistic(slope=slope):

@@ -34,14 +34,25 @@ def test_it_leaves_calibrated_models_alone_and_mends_overconfident_ones():
     assert "none" not in hot
 
 
-def test_downsampled_negatives_raise_no_false_alarm():
-    for seed in range(6):
+@pytest.mark.parametrize(("n", "runs"), [(20_000, 6), (1_000, 20)])
+def test_downsampled_negatives_raise_no_false_alarm(n, runs):
+    for seed in range(runs):
         rng = np.random.default_rng(seed)
-        z = rng.normal(-4, 1.5, 20_000)
+        z = rng.normal(-4, 1.5, n)
         y = rng.random(len(z)) < expit(z)
         kept = y | (rng.random(len(z)) < 0.02)
         predictions = Predictions.from_logits(y[kept], z[kept], weights=np.where(y[kept], 1, 50))
         assert compare_recalibrators(predictions).recommended == "none"
+
+
+@pytest.mark.parametrize("weights", [None, np.full(500, 3.0)])
+def test_confident_mistakes_are_not_put_down_to_luck_for_widening_the_interval(weights):
+    y, z = binary_arrays(500, temperature=1)
+    z[np.flatnonzero(y)[:3]] = -14
+    found = compare_recalibrators(Predictions.from_logits(y, z, weights=weights))
+    assert found.recommended != "none"
+    assert found.recommendation.change.high > 0
+    assert "the size of the gain is uncertain" in words.reason(found)
 
 
 def test_a_few_impossible_outcomes_are_not_put_down_to_luck():

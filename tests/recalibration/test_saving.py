@@ -45,6 +45,9 @@ def test_a_saved_file_still_gives_its_answers(name):
         ("isotonic", ["map", "values"], [0.5], "values"),
         ("isotonic", ["map", "scores"], [0.5, 0.1], "rising"),
         ("matrix", ["map", "weights"], [[1, 2], [3]], "different lengths"),
+        ("blend", ["map", "members"], [], "needs members"),
+        ("blend", ["map", "members"], [{"type": "blend"}], "cannot be of type"),
+        ("blend-classes", ["classes"], list("abcd"), "4 classes"),
         ("matrix", ["classes"], list("abcde"), "5 classes"),
     ],
 )
