@@ -82,11 +82,7 @@ class Comparison:
     @cached_property
     def choice(self) -> Choice:
         original, *tried = (result for result in self.run() if isinstance(result, Result))
-        # The interval is a weak test: an outcome that the original held to be nearly impossible
-        # widens it, yet is the best evidence there is. Uneven weights leave no exact test, though.
-        weights = self.scored.weights
-        is_uneven = weights is not None and weights.min() < weights.max()
-        return choose(original, tried, needs_interval=is_uneven and not self.impossible_rows)
+        return choose(original, tried)
 
     @property
     def recommendation(self) -> Result:
@@ -178,6 +174,9 @@ class Comparison:
         )
         if self.fit_on is None and n > 0 and method.name != NONE:
             estimate = estimate.blurred(_FOLD_OVERLAP / n)
+        if weights is not None and mass is not None:
+            # By luck, no heavy row may have changed much. Allow for any row being the heavy one.
+            n = min(n, float(mass.sum() / np.average(weights, weights=mass)))
         return Result(
             method,
             float(np.average(loss, weights=mass)),

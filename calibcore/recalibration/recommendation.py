@@ -26,19 +26,15 @@ class Choice:
     ground: Ground
 
 
-def choose(original: Result, tried: Sequence[Result], *, needs_interval: bool) -> Choice:
+def choose(original: Result, tried: Sequence[Result]) -> Choice:
     """`tried` is in the registry's order, simplest first.
 
     If the original is calibrated, held-out labels come out c times likelier under a map with
     probability at most 1 / c (Markov's inequality), so a gain is clear once c exceeds the number of
-    methods over 5%. With `needs_interval`, the paired interval must lie below 0 as well.
+    methods over 5%. The paired interval is a far weaker test: an outcome that the original held to
+    be nearly impossible widens it, yet is the best evidence there is.
     """
-    clear = [
-        result
-        for result in tried
-        if result.evidence > math.log(len(tried) / ALPHA)
-        if not needs_interval or result.change.side_of(0) < 0
-    ]
+    clear = [result for result in tried if result.evidence > math.log(len(tried) / ALPHA)]
     if not clear:
         return Choice(original, "no clear gain")
     best = min(clear, key=lambda result: result.log_loss)

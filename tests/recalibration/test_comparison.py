@@ -45,6 +45,15 @@ def test_downsampled_negatives_raise_no_false_alarm(n, runs):
         assert compare_recalibrators(predictions).recommended == "none"
 
 
+def test_uneven_weights_leave_a_few_hundred_rows_some_power():
+    found = 0
+    for seed in range(12):
+        weights = np.random.default_rng([1, seed]).lognormal(0, 1, 400)
+        predictions = replace(simulated(400, seed=seed), weights=weights)
+        found += compare_recalibrators(predictions, methods=["platt"]).recommended == "platt"
+    assert found >= 9
+
+
 @pytest.mark.parametrize("weights", [None, np.full(500, 3.0)])
 def test_confident_mistakes_are_not_put_down_to_luck_for_widening_the_interval(weights):
     y, z = binary_arrays(500, temperature=1)
