@@ -1,4 +1,4 @@
-"""The mean of a few unlike maps, whose errors partly cancel where the fitting rows are few."""
+"""The mean of a stiff map and a flexible one, whose errors on few rows partly cancel."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from calibcore.arrays import Floats
 from calibcore.recalibration.affine import Affine, fit_spline_matrix
 from calibcore.recalibration.contract import Curve, Examples, Map, Training, require
 from calibcore.recalibration.inputs import Inputs
-from calibcore.recalibration.logistic_curves import Beta, Quadratic, fit_beta, fit_quadratic
+from calibcore.recalibration.logistic_curves import Beta, fit_beta
 from calibcore.recalibration.temperature import Temperature
 from calibcore.recalibration.venn_abers import VennAbers, fit_venn_abers
 
@@ -17,7 +17,7 @@ from calibcore.recalibration.venn_abers import VennAbers, fit_venn_abers
 class Blend(Map):
     """Curves for two classes; maps of the whole row for more."""
 
-    members: tuple[Beta | Quadratic | VennAbers | Temperature | Affine, ...]
+    members: tuple[Beta | VennAbers | Temperature | Affine, ...]
 
     def __post_init__(self) -> None:
         require(self.members, "a blend needs members")
@@ -35,7 +35,7 @@ class Blend(Map):
 def fit_blend(training: Training) -> Blend:
     if training.inputs.n_classes == 2:
         examples = Examples(training)
-        return Blend((fit_beta(examples), fit_quadratic(examples), fit_venn_abers(examples)))
+        return Blend((fit_beta(examples), fit_venn_abers(examples)))
     flexible = fit_spline_matrix(training)
     assert flexible.smoothing is not None
     return Blend((flexible.smoothing.temperature, flexible))

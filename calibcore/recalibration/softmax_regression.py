@@ -16,8 +16,8 @@ _MEMORY = 20
 # than could ever be seen on held-out rows.
 _LARGE = 1 << 18
 _LARGE_TOLERANCE, _SMALL_TOLERANCE = 3e-6, 1e-11
-# A class this far below the top logit in every row of another is only held back by the tolerance.
-_RULED_OUT = -7
+# Where one class's rows give another less than this many cases' worth, it is ruled out.
+_RULED_OUT = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +71,7 @@ class SoftmaxRegression:
         self._dtype: type[np.floating] = np.float32 if is_large else np.float64
         self._tolerance = _LARGE_TOLERANCE if is_large else _SMALL_TOLERANCE
         shares = (np.ones(len(logits)) if mass is None else mass) / training.total_mass
+        self._least_share = min(float(shares.min()), 1 / training.n)
 
         def block(at: slice) -> _Block:
             size = at.stop - at.start
@@ -103,14 +104,15 @@ class SoftmaxRegression:
         from scipy.sparse.csgraph import connected_components
 
         rounded, k = point.astype(self._dtype), len(point)
-        offered, plausible = np.zeros((2, k, k), np.bool_)
+        offered, confused = np.zeros((k, k), np.bool_), np.zeros((k, k))
         is_perfect = True
         for block in self._blocks:
             logits = block.logits(rounded)
             labels = block.chosen // logits.shape[1]
             is_perfect &= not logits.take(block.chosen).any()
             np.logical_or.at(offered, labels, -np.inf < logits.T)
-            np.logical_or.at(plausible, labels, logits.T > _RULED_OUT)
+            np.add.at(confused, labels, (np.exp(logits) * block.shares).T)
+        plausible = confused > _RULED_OUT * self._least_share
         groups = connected_components(plausible, connection="strong")[0]
         return is_perfect or bool(groups > connected_components(offered, directed=False)[0])
 

@@ -150,11 +150,11 @@ def _described(fitted: Map, owner: Recalibrator) -> str:
             return text + _range_over_classes(curves, owner)
         case TopLabel(curve=curve):
             return f"On the top label alone. {_described(curve, owner)}"
-        case Blend(members=(Temperature() as stiff, _)):
-            return f"The mean of temperature and spline-matrix scaling. {_described(stiff, owner)}"
-        case Blend(members=(first, *_)):
-            text = "The mean of beta calibration, quadratic scaling and Venn-Abers. The first: "
-            return text + in_a_sentence(_described(first, owner))
+        case Blend(members=(stiff, *_)):
+            if isinstance(stiff, Temperature):
+                return f"Half temperature scaling, half spline-matrix. {_described(stiff, owner)}"
+            slopes = in_a_sentence(_described(stiff, owner))
+            return f"Half Venn-Abers, half beta calibration with {slopes}"
         case Affine():
             return _affine(fitted, owner.classes)
         case FeatureLogistic(slope=slope):

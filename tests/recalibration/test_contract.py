@@ -182,3 +182,11 @@ def test_options_that_are_never_offered_together_are_not_separated_classes():
     predictions = Predictions.from_logits(labels, logits)
     fitted = fit_recalibrator("vector", predictions, regularised=False)
     assert log_loss(fitted.apply(predictions)) < log_loss(predictions)
+
+
+def test_a_rare_class_is_not_a_separated_one():
+    table = softmax(np.random.default_rng(0).normal(0, 0.1, (30, 3)) + np.array([0, 0, -9]), axis=1)
+    counts = (table * 1e5).round().astype(int).ravel()
+    predictions = Predictions.from_probabilities([0, 1, 2] * 30, table.repeat(3, 0), counts=counts)
+    fitted = fit_recalibrator("vector", predictions, regularised=False)
+    assert fitted.apply(predictions).scores == pytest.approx(predictions.scores, abs=1e-3)

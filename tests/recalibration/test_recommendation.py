@@ -3,10 +3,11 @@ import math
 import numpy as np
 import pytest
 
+from calibcore import Predictions
 from calibcore.estimate import Estimate
 from calibcore.recalibration import METHODS, Result, fit_recalibrator
 from calibcore.recalibration.recommendation import choose
-from tests.recalibration.cases import every_kind
+from tests.recalibration.cases import binary_arrays, every_kind
 
 KINDS = every_kind()
 CLEAR_OF_TWO = math.log(2 / 0.05)
@@ -34,15 +35,22 @@ def result(name, gain, rows):
 )
 def test_the_choice_and_its_ground(rows, gains, expected):
     tried = [result(name, gain, rows) for name, gain in gains.items()]
-    choice = choose(result("none", 0, rows), tried, needs_interval=False)
+    choice = choose(result("none", 0, rows), tried)
     assert (choice.result.method.name, choice.ground) == expected
-    assert choose(result("none", 0, rows), tried, needs_interval=True).ground == "no clear gain"
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_blend_is_the_mean_of_its_members(kind):
     old = KINDS[kind]
-    members = ["beta", "quadratic", "venn-abers"]
+    members = ["beta", "venn-abers"]
     members = ["temperature", "spline-matrix"] if old.kind == "multiclass" else members
     blend, *parts = (fit_recalibrator(n, old).apply(old).scores for n in ["blend", *members])
     assert blend == pytest.approx(np.mean(parts, axis=0), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_blend_keeps_the_order_of_two_classes(seed):
+    labels, logits = binary_arrays(200, seed)
+    bent = Predictions.from_logits(labels, np.where(logits > 0, logits**3, logits))
+    grid = Predictions.from_logits(None, np.linspace(-10, 200, 1_000))
+    assert (np.diff(fit_recalibrator("blend", bent).apply(grid).scores) >= 0).all()
