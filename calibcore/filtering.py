@@ -27,8 +27,6 @@ _MAX_LISTED_NUMBERS = 30
 @memoised(keep=2)
 def filtered(dataset: Dataset, conditions: Conditions) -> Dataset:
     """The models on the matching rows, with a last note and options that say so."""
-    if unknown := [column for column, _ in conditions if column not in dataset.table]:
-        raise InputError(f"There is no column {unknown[0]!r}.")
     keep = matching_rows(dataset.table, conditions)
     narrowed = {column for column, _ in conditions}
     earlier = tuple(pair for pair in dataset.options.where if pair[0] not in narrowed)
@@ -48,16 +46,18 @@ def filtered_like(main: Dataset, other: Dataset) -> Dataset:
 
 
 def matching_rows(table: pd.DataFrame, conditions: Conditions) -> Bools:
+    if unknown := [column for column, _ in conditions if column not in table]:
+        raise InputError(f"There is no column {unknown[0]!r}.")
     keep = np.ones(len(table), bool)
     for name, values in _by_column(conditions).items():
         keep &= _matches(table[name], values)
     if not keep.any():
-        raise InputError(f"No rows have {_described(conditions)}.")
+        raise InputError(f"No rows have {described(conditions)}.")
     return keep
 
 
 def filter_note(conditions: Conditions, keep: Bools) -> str:
-    return f"Kept {np.count_nonzero(keep):,} of {len(keep):,} rows: {_described(conditions)}."
+    return f"Kept {np.count_nonzero(keep):,} of {len(keep):,} rows: {described(conditions)}."
 
 
 def range_condition(low: str, high: str) -> str:
@@ -84,7 +84,7 @@ def _by_column(conditions: Conditions) -> dict[str, list[str]]:
     return wanted
 
 
-def _described(conditions: Conditions) -> str:
+def described(conditions: Conditions) -> str:
     wanted = _by_column(conditions).items()
     return ", ".join(
         f"{name} = {' or '.join(v or '(blank)' for v in values)}" for name, values in wanted

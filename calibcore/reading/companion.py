@@ -8,6 +8,7 @@ from calibcore.dataset import Dataset
 from calibcore.read_options import ReadOptions
 from calibcore.reading.assembly import assemble
 from calibcore.reading.formats import FileLike, parse
+from calibcore.reading.meaning import is_named_for
 from calibcore.reading.questions import Ambiguity, Answer, InvalidRows
 
 
@@ -23,13 +24,25 @@ def read_like(first: Dataset, files: Sequence[FileLike], *, need_labels: bool = 
     options = replace(_same_roles(first, present), need_labels=need_labels, **same_signals)
     while True:
         try:
-            return assemble(parsed, options)
+            second = assemble(parsed, options)
+            positive = _other_class_scored(second, first)
+            return assemble(parsed, replace(options, positive=positive)) if positive else second
         except Ambiguity as error:
             known = (a.applied_to(options) for a in error.answers if _was_given(a, first))
             if isinstance(error, InvalidRows) or (answered := next(known, options)) == options:
                 error.options = options
                 raise
             options = answered
+
+
+def _other_class_scored(second: Dataset, first: Dataset) -> str | None:
+    """Without labels, only the first file's classes show that p_stay is the opposite of p_churn."""
+    known, (new, *others) = next(iter(first.models.values())), second.models.values()
+    if others or new.labels is not None or new.name in first.models or new.scores.ndim == 2:
+        return None
+    negative = known.classes[1 - known.positive]
+    is_binary = known.kind == new.kind == "binary"
+    return negative if is_binary and is_named_for(new.name, negative) else None
 
 
 def _same_signals(first: ReadOptions, present: set[str]) -> dict[str, Any]:

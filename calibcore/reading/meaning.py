@@ -37,26 +37,28 @@ def negative_in_name(score: Column, label: Column | None = None) -> str | None:
     )
 
 
+def is_named_for(column: str, class_name: str) -> bool:
+    """Whether a column's name is the class's, with only words such as "prob" at one end."""
+    found, own = names.words(column), names.words(class_name)
+    if not own or class_name in ("-1", "y"):
+        return False
+    ends = (found[: -len(own)], found[-len(own) :]), (found[len(own) :], found[: len(own)])
+    return any(part == own and set(rest) <= names.ROLE_WORDS | {"of"} for rest, part in ends)
+
+
 def class_in_name(score: Column, label: Column) -> str | None:
     """The class that a name such as p_churn or prob_0 is for."""
     if names.is_confidence(score.name):
         return None
-    found = names.words(score.name)
     if label.is_indicator and negative_in_name(score, label):
         return next((level for level in label.classes if outcome_of_class(level) == 0), "0")
     if is_verdict(label):
         return None
     for level in label.classes:
-        own = names.words(level)
-        # A stray line among 0s and 1s, or one of punctuation alone, is no class to be named for.
-        if not own or (label.share_of_outcomes > 0.8 and outcome_of_class(level) is None):
-            continue
-        for rest, part in (
-            (found[: -len(own)], found[-len(own) :]),
-            (found[len(own) :], found[: len(own)]),
-        ):
-            if part == own and set(rest) <= names.ROLE_WORDS | {"of"} and level not in ("-1", "y"):
-                return level
+        # A stray line among 0s and 1s is no class to be named for.
+        is_stray = label.share_of_outcomes > 0.8 and outcome_of_class(level) is None
+        if not is_stray and is_named_for(score.name, level):
+            return level
     return None
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from calibcore.arrays import Bools
 from calibcore.dataset import Dataset
 from calibcore.errors import InputError
-from calibcore.filtering import Conditions, matching_rows
+from calibcore.filtering import Conditions, described, matching_rows
 from calibcore.memo import memoised
+from calibcore.phrases import listed
 from calibcore.predictions import Predictions
 from calibcore.recalibration.comparison import Comparison, compare_recalibrators
 from calibcore.recalibration.recalibrator import Recalibrator, Settings
@@ -42,6 +43,17 @@ class Setup:
     def settings(self) -> Settings:
         return Settings(top_label=self.top_label, regularised=self.regularised)
 
+    @property
+    def notes(self) -> list[str]:
+        """Which rows the maps are fitted on, where the user chose them."""
+        if isinstance(self.fit_on, Dataset):
+            return [f"Calibration file: {' '.join(self.fit_on.notes)}"]
+        return (
+            [f"Recalibrators are fitted on the rows with {described(self.fit_on)}."]
+            if self.fit_on
+            else []
+        )
+
 
 def compare_in_dataset(
     dataset: Dataset, model: str, setup: Setup | None = None, **settings: Unpack[Settings]
@@ -58,7 +70,12 @@ def _compare(
     split: Predictions | Bools | None = None
     fit_features = None
     if isinstance(fit_on, Dataset):
-        split = model_like(fit_on, model)
+        if dataset.sources and _digests(dataset) == _digests(fit_on):
+            raise InputError(
+                "The calibration file is the same as the data, which would leave nothing held out. "
+                "To fit on some of its rows, use a split column."
+            )
+        split = model_like(fit_on, model, dataset)
         fit_features = feature_rows(fit_on, split, setup.features)
     elif fit_on:
         split = matching_rows(dataset.table, fit_on)[predictions.table_rows]
@@ -71,13 +88,19 @@ def _compare(
     )
 
 
-def model_like(dataset: Dataset, name: str) -> Predictions:
-    """The model of that name, or else the only one."""
+def _digests(dataset: Dataset) -> set[str]:
+    return {source.sha256 for source in dataset.sources}
+
+
+def model_like(dataset: Dataset, name: str, first: Dataset) -> Predictions:
+    """The model that is `name` in `first`: the one of that name, or else the only one."""
     if name in dataset.models:
         return dataset.models[name]
-    if len(dataset.models) > 1:
-        raise InputError(f"There is no model {name!r} among: {', '.join(dataset.models)}.")
-    return next(iter(dataset.models.values()))
+    only, *others = dataset.models
+    is_another = only in first.models or (dataset.roles.model_by and first.roles.model_by)
+    if others or is_another:
+        raise InputError(f"There is no model {name!r} in the file with {listed(dataset.models)}.")
+    return dataset.models[only]
 
 
 def with_calibrated_columns(

@@ -32,7 +32,7 @@ def class_order(classes: tuple[str, ...], model: str, other: Predictions) -> lis
     if other.labels is None and other.name != model and _mentions(other.name, negative):
         raise InputError(
             f"Scores for the class {positive!r} are needed, but {other.name!r} is named for "
-            f"{negative!r}. Say which class it scores, as the positive one."
+            f"{negative!r}. Say which class it scores, as the positive one, or rename it."
         )
     return natural_order(other)
 

@@ -15,8 +15,7 @@ def aligned(target: Predictions, source: Predictions) -> Predictions:
     order = np.array(_class_order(target, source))
     if (order != np.arange(len(order))).any():
         target = _reordered(target, order)
-    if target.scale != source.scale:
-        target = _on_other_scale(target)
+    target = on_scale_of(target, source)
     if (target.classes, target.positive) == (source.classes, source.positive):
         return target
     return replace(target, classes=source.classes, positive=source.positive)
@@ -50,7 +49,9 @@ def _reordered(target: Predictions, order: Ints) -> Predictions:
     return replace(target, scores=scores, labels=labels, masked=masked)
 
 
-def _on_other_scale(target: Predictions) -> Predictions:
+def on_scale_of(target: Predictions, source: Predictions) -> Predictions:
+    if target.scale == source.scale:
+        return target
     if target.scale == "logit":
         masked = np.isneginf(target.scores) if target.scores.ndim == 2 else None
         masked = masked if masked is not None and masked.any() else None

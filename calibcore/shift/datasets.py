@@ -8,7 +8,9 @@ from calibcore.dataset import Dataset
 from calibcore.errors import InputError, InvalidValues
 from calibcore.memo import memoised
 from calibcore.phrases import counted
+from calibcore.predictions import Predictions
 from calibcore.recalibration.datasets import feature_rows, model_like
+from calibcore.shift.alignment import on_scale_of
 from calibcore.shift.columns import default_columns
 from calibcore.shift.features import as_numbers
 from calibcore.shift.result import Method, Shift, estimate_shift
@@ -52,7 +54,7 @@ def _shift(
     columns: tuple[str, ...],
     weight_column: str | None,
 ) -> Shift:
-    old, new = model_like(source, model), model_like(target, model)
+    old, new = (model_like(dataset, model, source) for dataset in (source, target))
     given = feature_rows(source, old, [weight_column] if weight_column else [])
     try:
         return estimate_shift(
@@ -68,6 +70,11 @@ def _shift(
             f"The column {weight_column!r} cannot be the weights. It has "
             f"{counted(len(error.rows), 'value')} such as {error.value}: {error.rule}."
         ) from None
+
+
+def target_as_read(source: Dataset, target: Dataset, model: str) -> Predictions:
+    """For a map fitted on the source. Unlike `Shift.target`, it keeps the file's own classes."""
+    return on_scale_of(model_like(target, model, source), source.models[model])
 
 
 def with_weights_column(source: Dataset, shift: Shift) -> pd.DataFrame:

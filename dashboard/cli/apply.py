@@ -55,8 +55,12 @@ def run(args: argparse.Namespace) -> int:
         is_named = predictions.classes[1] in recalibrator.classes
         event = (predictions.classes if is_named else recalibrator.classes)[1]
         lines.append(f"The scores were taken to be for the class {event!r}.")
+    if predictions.scores.ndim == 1 and predictions.name != recalibrator.model:
+        lines.append(f"The map was fitted to {recalibrator.model!r}.")
     if blank:
-        lines += [f"The new cells are blank in {counted(blank, 'row')}.", *dataset.notes]
+        lines.append(f"The new cells are blank in {counted(blank, 'row')}.")
+    if blank or args.skip_invalid:
+        lines += dataset.notes
     # Standard error, since the table itself may be going to standard output.
     print(terminal_text("\n".join(lines)), file=sys.stderr)
     return 0

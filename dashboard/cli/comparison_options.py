@@ -28,8 +28,10 @@ def setup_for(dataset: Dataset, args: argparse.Namespace) -> Setup:
     from calibcore.errors import InputError
     from calibcore.filtering import Conditions, filtered_like
     from calibcore.reading import read_like
+    from calibcore.reading.columns import resolve
     from calibcore.recalibration.datasets import Setup
 
+    columns = dataset.table.columns
     fit_on: Dataset | Conditions | None = None
     if args.fit_file:
         fit_on = filtered_like(dataset, read_like(dataset, args.fit_file, need_labels=True))
@@ -37,5 +39,8 @@ def setup_for(dataset: Dataset, args: argparse.Namespace) -> Setup:
         column, equals, value = args.fit_where.partition("=")
         if not equals:
             raise InputError(f"--fit-where takes COL=VALUE, not {args.fit_where!r}.")
-        fit_on = ((column, value),)
-    return Setup(fit_on, tuple(args.feature or ()), args.top_label, not args.plain)
+        fit_on = ((resolve(columns, column), value),)
+    features = dict.fromkeys(resolve(columns, name) for name in args.feature or ())
+    if labels := [name for name in features if name in dataset.roles.label_columns]:
+        raise InputError(f"The column {labels[0]!r} holds the labels, which new cases will lack.")
+    return Setup(fit_on, tuple(features), args.top_label, not args.plain)

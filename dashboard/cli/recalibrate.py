@@ -66,7 +66,8 @@ def run(args: argparse.Namespace) -> int:
         "closed": binning.closed,
         "prevalence": args.prevalence,
     }
-    report: dict[str, object] = {"model": predictions.name, "notes": list(dataset.notes)}
+    notes = [*dataset.notes, *setup.notes]
+    report: dict[str, object] = {"model": predictions.name, "notes": notes}
     if args.method:
         features = feature_rows(dataset, predictions, setup.features)
         recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
@@ -89,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
             f"{METHODS[recalibrator.method].title}, fitted on {counted(recalibrator.n, 'row')}."
         )
         paragraphs.append(fill(f"{fitted} {words.parameters(recalibrator)}", _WIDTH))
-    paragraphs.append("\n".join(["Notes", *(f"- {note}" for note in dataset.notes)]))
+    paragraphs.append("\n".join(["Notes", *(f"- {note}" for note in notes)]))
     if args.save:
         write_output(args.save, [recalibrator.to_json().encode()], inputs)
         what = "the identity map, which changes nothing," if is_identity else "the map"

@@ -6,13 +6,13 @@ import streamlit as st
 
 from calibcore.dataset import Dataset
 from calibcore.reading import RawFile
-from calibcore.recalibration.datasets import Setup
 from dashboard import controls
 from dashboard.data.imports import Loaded, Slot, release_memory
 from dashboard.data.loading import Workspace, workspace
 from dashboard.data.review import refusal_box, review
 from dashboard.data.row_filter import clear_filter, row_filter
 from dashboard.data.uploader import uploader
+from dashboard.recalibrate.setup import forget_setup
 from dashboard.samples import SAMPLES
 from dashboard.wording.importing import file_names, import_summary
 
@@ -74,7 +74,7 @@ def _show(space: Workspace, loaded: Loaded) -> None:
         if space.shown.files != loaded.files:
             clear_filter()
             space.second_files.clear()
-            space.recalibration = Setup()
+            forget_setup()
         # Top label is a view of two classes too, but new data should open on its own default.
         name, model = next(iter(loaded.dataset.models.items()))
         st.session_state.update(model=name, view=model.view_name())

@@ -33,7 +33,6 @@ def chosen_comparison(
     sources = {"folds": "Folds", "column": "Split column", "file": "Calibration file"}
     if not columns:
         del sources["column"]
-    workspace().recalibration = Setup()
     fit_on: Dataset | Conditions | None = None
     top_label, regularised = False, True
     with options:
@@ -54,22 +53,36 @@ def chosen_comparison(
         with upload:
             label = "Calibration file: the same model's labelled predictions on other cases"
             fit_on = second_dataset(_CALIBRATION, label, need_labels=True)
-        if fit_on is None:
-            return None
-    setup = Setup(fit_on, features, top_label, regularised)
-    comparison = compare_in_dataset(dataset, predictions.name, setup)
-    workspace().recalibration = setup
-    return comparison
+    setup = workspace().recalibration = Setup(fit_on, features, top_label, regularised)
+    if source == "file" and fit_on is None:
+        return None
+    if source == "column":
+        with upload:
+            controls.say(" ".join(setup.notes), small=True)
+    return compare_in_dataset(dataset, predictions.name, setup)
 
 
-def current_setup(dataset: Dataset) -> Setup:
-    """As last set on the page. A calibration file follows the row filter as it is now."""
-    space = workspace()
-    if not isinstance(space.recalibration.fit_on, Dataset):
-        return space.recalibration
-    loaded = space.second_files[_CALIBRATION].loaded
-    fit_on = filtered_like(dataset, loaded.dataset) if loaded else None
-    return replace(space.recalibration, fit_on=fit_on)
+def forget_setup() -> None:
+    """For new data, on which the old split would pick some other column."""
+    workspace().recalibration = Setup()
+    st.session_state.update(fit_on="folds", features=[], curves="classes", plain=False)
+
+
+def current_setup(selection: Selection) -> Setup:
+    """As last set on the page, for the model and the row filter as they are now."""
+    space, dataset = workspace(), selection.dataset
+    setup = space.recalibration
+    if isinstance(setup.fit_on, Dataset):
+        loaded = space.second_files[_CALIBRATION].loaded
+        setup = replace(setup, fit_on=filtered_like(dataset, loaded.dataset) if loaded else None)
+    if setup != Setup():
+        try:
+            compare_in_dataset(dataset, selection.model, setup)
+        except InputError as error:
+            raise InputError(
+                f"{error} Change this under Options on the Recalibrate page."
+            ) from None
+    return setup
 
 
 def _split(dataset: Dataset, columns: list[str]) -> Conditions:

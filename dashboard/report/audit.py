@@ -25,6 +25,7 @@ def audit(brief: Brief) -> Iterator[Block]:
     cases = counted(brief.selection.predictions.n, "case")
     used = f"“{brief.selection.model}” is evaluated on {cases}."
     yield Text(" ".join([*dataset.notes, used]))
+    yield from map(Text, brief.setup.notes)
     yield Text("Methods", "heading")
     yield Text(methods(brief))
     yield Text("Files", "heading")

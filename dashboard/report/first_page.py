@@ -107,6 +107,8 @@ def _advice(brief: Brief) -> str:
     )
     if after < before:
         tested += f", and the average error went from {points(before)} to {points(after)}"
+    if chosen.change.side_of(0) == 0:
+        return f"You could apply {step}, though how much it helps is uncertain. {tested}."
     if gain < NEAR_TIE:
         return f"You could apply {step}, but the gain, though real, is slight. {tested}."
     return f"Correct the probabilities with {step} that needs no retraining. {tested}."

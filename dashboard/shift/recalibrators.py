@@ -7,6 +7,7 @@ import streamlit as st
 
 from calibcore.dataset import Dataset
 from calibcore.shift import Shift, repair
+from calibcore.shift.datasets import target_as_read
 from dashboard import controls
 from dashboard.recalibrate import leaderboard, shipping
 from dashboard.state import Selection
@@ -35,5 +36,6 @@ def recalibrators(shift: Shift, target: Dataset, selection: Selection) -> None:
         controls.say(failure.reason, small=True)
     with action:
         note = "The map is fitted with the weights, and the predictions are the target's."
-        of_target = replace(selection, dataset=target, predictions=shift.target)
+        predictions = target_as_read(selection.dataset, target, selection.model)
+        of_target = replace(selection, dataset=target, predictions=predictions)
         shipping.menu(comparison, of_target, "ship-weighted", note)

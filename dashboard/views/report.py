@@ -51,7 +51,7 @@ def ask_author() -> Brief:
         sections=sections,
         group_by=tuple(group_by),
         show_rows=show_rows,
-        setup=current_setup(selection.dataset),
+        setup=current_setup(selection),
         threshold=st.session_state.get("threshold"),
         target_accuracy=st.session_state.get("target", DEFAULT_TARGET_ACCURACY),
         target=target,

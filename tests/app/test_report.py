@@ -94,9 +94,9 @@ def test_the_printed_command_makes_the_same_report():
     ],
 )
 def test_the_report_and_recalibrate_honour_the_same_split_and_filter(split, basis, capsys):
-    labels, logits = binary_arrays(600)
     columns = {"site": ["a", "b"] * 300, "part": ["early"] * 300 + ["late"] * 300}
-    for name in ("all.csv", "mine.csv"):
+    for seed, name in enumerate(["all.csv", "mine.csv"]):
+        labels, logits = binary_arrays(600, seed)
         pd.DataFrame({"label": labels, "logit": logits, **columns}).to_csv(name, index=False)
     arguments = "mine.csv", "--where=site=a", split, "--feature=part"
     assert main(["recalibrate", *arguments]) == 0

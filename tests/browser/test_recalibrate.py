@@ -57,3 +57,13 @@ def test_downloaded_rows_keep_their_cells_as_written(page, tmp_path):
     page.upload(path).page.get_by_role("button", name="Ship it").click()
     table = page.download(page.settle().page.get_by_role("button", name="Predictions (CSV)"))
     assert table.decode("utf-8-sig").splitlines()[1].startswith("007,1,0.50,")
+
+
+def test_new_data_goes_back_to_folds(page, tmp_path):
+    page.page.get_by_role("button", name="Options").click()
+    page.page.get_by_text("Split column", exact=True).click()
+    assert "fitted on the rows with split = calibration" in page.settle().text
+    page.page.keyboard.press("Escape")
+    page.go_to("Overview")
+    page.upload(save(tmp_path / "next.csv", 800, 1)).go_to("Recalibrate")
+    assert "5 held-out folds of 800 rows" in page.settle().text
