@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from calibcore.binning import Binning
 from calibcore.recalibration import METHODS
-from calibcore.recalibration.methods import NONE
+from calibcore.recalibration.methods import BLEND, NONE
 from calibcore.recalibration.result import Outcome
 from dashboard.figures import bin_traces
 from dashboard.figures.axes import ProbabilityAxis
@@ -14,8 +14,9 @@ from dashboard.figures.reliability import small_multiples
 from dashboard.figures.theme import GREY, colours, figure, line
 
 FAMILIAR_METHODS = ("temperature", "platt", "isotonic", "histogram")
-# The familiar four take the first and most distinct colours.
-METHOD_COLOURS = colours(dict.fromkeys([*FAMILIAR_METHODS, *list(METHODS)[1:]])) | {NONE: GREY}
+# The methods most often drawn together take the first and most distinct colours.
+_IN_COLOUR_ORDER = dict.fromkeys([*FAMILIAR_METHODS, "intercept", BLEND, *list(METHODS)[1:]])
+METHOD_COLOURS = colours(_IN_COLOUR_ORDER) | {NONE: GREY}
 
 _MOST_IN_A_ROW = 6
 

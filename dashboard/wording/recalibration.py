@@ -29,7 +29,7 @@ _PROPER_NAMES = ("Platt", "Venn", "Bayesian")
 _ABOUT_ONE = 0.03
 _GROUNDS = {
     "simplest": f" It is the simplest of those within {percent(NEAR_TIE, 1)} of the best.",
-    "steadiest": " Those ranked above it lead by too little to trust, and an average is steadier.",
+    "steadiest": " No method leads it by enough to trust, and an average of two is steadier.",
 }
 
 
