@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibcore.arrays import Array, Ints
 from calibcore.table_columns import arrow_column, as_text, is_list
 
 _CHUNK_CELLS = 1 << 21
 _CHUNK_ROWS = 1 << 16
 _THREADS = 4
 _STARTS_A_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_MAY_START_A_FORMULA = np.isin(range(256), [mark.encode()[0] for mark in " \t\n\f\r=+-@＝＋－＠"])
 _DIGITS = r"(\d+|\d{1,3}([., '’\x{a0}\x{202f}\x{2009}]\d{3})+)([.,]\d*)?|[.,]\d+"
 _NUMBER_OR_GAP = rf"^ *([+-](({_DIGITS})([eE][+-]?\d+)? ?%?|(?i:inf|infinity|nan))|--?) *$"
 # Semicolons and tabs too, since a spreadsheet may split on them.
@@ -55,7 +57,15 @@ def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if isinstance(column.dtype, pd.ArrowDtype) and _is_text(column.dtype.pyarrow_dtype):
         return pa.array(column)  # Left in its chunks, since joining them would copy it.
     cells = arrow_column(column)
+    if pa.types.is_float64(cells.type) and _are_long_and_whole(np.asarray(cells.drop_null())):
+        return cells.cast(pa.int64())
     return cells if _is_numbers(cells.type) or _is_repetitive(cells) else _writable(cells)
+
+
+def _are_long_and_whole(numbers: Array) -> bool:
+    """As ids beside a gap are. Arrow would write 12345678901 as 1.2345678901e+10."""
+    largest = max(numbers.max(initial=0), -numbers.min(initial=0))
+    return bool(1e10 <= largest <= 2**53 and (numbers == numbers.round()).all())
 
 
 def _is_repetitive(cells: pa.Array) -> bool:
@@ -79,7 +89,8 @@ def _fields(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
         return text
     if _is_text(cells.type):
         text = _defused(text)
-    content = _content(text)
+    offsets, data = _buffers(text)
+    content = data[offsets[0] : offsets[-1]].tobytes()
     if not (marks := [mark for mark in _NEED_QUOTES if mark.encode() in content]):
         return text
     escaped = pc.replace_substring(text, '"', '""') if '"' in marks else text
@@ -89,9 +100,15 @@ def _fields(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def _lines(fields: list[pa.Array]) -> bytes:
     # A lone column's gap is written "", or it would be a blank line.
-    last = _between("", fields[-1].fill_null("" if fields[:-1] else '""'), "\n")
-    comma = pa.scalar(",", pa.large_string())
-    return _content(pc.binary_join_element_wise(*fields[:-1], last, comma, null_handling="replace"))
+    gap = "" if fields[1:] else '""'
+    nothing, comma = pa.array(["", ","], pa.large_string())
+    rows = pc.binary_join_element_wise(
+        *fields, nothing, comma, null_handling="replace", null_replacement=gap
+    )
+    # Each row's last comma becomes its line break, which saves joining twice.
+    offsets, data = _buffers(rows)
+    data[offsets[1:] - 1] = ord("\n")
+    return data[: offsets[-1]].tobytes()
 
 
 def _between(left: str, text: pa.Array, right: str) -> pa.Array:
@@ -99,11 +116,11 @@ def _between(left: str, text: pa.Array, right: str) -> pa.Array:
     return pc.binary_join_element_wise(before, text, after, nothing)
 
 
-def _content(text: pa.Array) -> bytes:
-    """The cells of a `large_string` array, end to end."""
+def _buffers(text: pa.Array) -> tuple[Ints, Array]:
+    """Where each cell of a `large_string` array starts and the last one ends, and the bytes."""
     _, offsets, data = text.buffers()
-    start, stop = np.frombuffer(offsets, np.int64)[[text.offset, text.offset + len(text)]]
-    return data[start:stop].to_pybytes() if stop > start else b""
+    starts = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+    return starts, np.frombuffer(data or b"", np.uint8)
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -133,8 +150,11 @@ def _writable(column: pa.Array) -> pa.Array:
 
 
 def _defused(text: pa.Array) -> pa.Array:
-    risky = pc.match_substring_regex(text, _STARTS_A_FORMULA)
-    if not pc.any(risky).as_py():
-        return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _NUMBER_OR_GAP))
-    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+    offsets, data = _buffers(text)
+    # Patterns are slow, and nearly every cell is cleared by its first byte.
+    risky = _MAY_START_A_FORMULA[data.take(offsets[:-1], mode="clip")] if data.size else data
+    for pattern, is_risk in (_NUMBER_OR_GAP, False), (_STARTS_A_FORMULA, True):
+        if risky.any():
+            matches = pc.match_substring_regex(text.filter(risky), pattern)
+            risky[risky] = np.asarray(matches.fill_null(False)) == is_risk
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text) if risky.any() else text

@@ -22,6 +22,13 @@ def test_formulas_become_text(text, dtype):
     assert cells(pd.DataFrame({text: pd.Series([text], dtype=dtype)})) == [["'" + text]] * 2
 
 
+@pytest.mark.parametrize("formula", ["＝1", "＋A1", "－A1", "＠A1", "\n=1", "\f=1", "\rx"])
+def test_a_formula_is_found_among_gaps_and_numbers(formula):
+    column = [None, "", formula, "-1", None, formula, "", None]
+    rows = cells(pd.DataFrame({"a": pd.Series(column, dtype="str"), "b": ""}))
+    assert rows[1:] == [["'" + cell if cell == formula else cell or "", ""] for cell in column]
+
+
 def test_numbers_and_plain_text_are_untouched():
     frame = pd.DataFrame(
         {
