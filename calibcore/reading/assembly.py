@@ -8,7 +8,6 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from calibcore.dataset import Dataset
 from calibcore.errors import InputError
@@ -18,6 +17,7 @@ from calibcore.reading import names
 from calibcore.reading.empty_columns import MissingRole
 from calibcore.reading.inference import MAX_MODELS
 from calibcore.reading.joining import case_ids
+from calibcore.reading.long_integers import end_to_end
 from calibcore.reading.part import Part, read_part
 from calibcore.reading.sheet import ParsedFile, distinct_names
 from calibcore.reading.signals.embeddings import (
@@ -66,7 +66,7 @@ def _dataset(
     parts: list[Part], stems: list[str], selection: Selection, files: Sequence[ParsedFile]
 ) -> Dataset:
     frames = [part.sheet.frame for part in parts]
-    table = pd.concat(frames, ignore_index=True) if len(parts) > 1 else frames[0]
+    table = end_to_end(frames) if len(parts) > 1 else frames[0]
     table = table.reset_index(drop=True)
     starts = np.cumsum([0, *map(len, frames)])
     found: list[Predictions] = []

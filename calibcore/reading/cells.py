@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibcore.reading import names
+
 DecimalMark = Literal[".", ","]
 
 MISSING = frozenset(
@@ -15,6 +17,7 @@ MISSING = frozenset(
     | {"-", "--", "–", "—", ".", "?", "n.a."}
 )
 
+_SEARCHED = 1 << 20  # As many rows as a worksheet can have.
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPING = f"{_SPACES}'’"
 _NOT_FINITE = r"(?i:[+\-−]?inf(?:inity)?)"
@@ -29,7 +32,7 @@ def _number_pattern(decimal: DecimalMark) -> str:
 
 _NUMBER: dict[DecimalMark, str] = {".": _number_pattern("."), ",": _number_pattern(",")}
 _WITH_POINT, _WITH_COMMA = re.compile(_NUMBER["."]), re.compile(_NUMBER[","])
-_CODE = r"^(?:[+\-]?0[0-9]|\+[0-9]+$|[0-9]{16,}$|[0-9]+[eE][0-9]+$)"
+_CODE = r"^(?:[+\-]?0[0-9]|\+[0-9]+$|-?[0-9]{16,}$|[0-9]+[eE][0-9]+$)"
 
 
 def is_number(cell: str) -> bool:
@@ -71,20 +74,30 @@ def parse_numbers(text: pa.Array, decimal: DecimalMark) -> pa.Array:
     return text.cast(pa.float64())
 
 
+def holds_dotted_codes(name: str, text: pa.Array, decimal: DecimalMark) -> bool:
+    """Whether 1.10 is not 1.1 here: the column has both, or it is named for ids or versions."""
+    if names.score_strength(name):
+        return False
+    dotted = pc.unique(text.filter(pc.match_substring(text, decimal)))
+    if names.is_code(name) and pc.any(pc.match_substring_regex(dotted, "[0-9]0$")).as_py():
+        return True
+    return len(pc.unique(pc.ascii_rtrim(dotted, "0"))) < len(dotted)
+
+
 def typed_column(
-    column: pa.Array | pa.ChunkedArray, decimal: DecimalMark, markers: Collection[str]
+    name: str, column: pa.Array | pa.ChunkedArray, decimal: DecimalMark, markers: Collection[str]
 ) -> pa.Array | pa.ChunkedArray:
     """Text as numbers, if all of it is and nothing is lost; otherwise as trimmed text.
 
-    Codes such as 007 stay text, so that they can be written back as they came.
+    Codes such as 007 stay text, so that no two of them become one.
     """
     if pa.types.is_floating(column.type):
         return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if not pa.types.is_dictionary(column.type):
-        return _typed(column, decimal, markers)
+        return _typed(name, column, decimal, markers)
     if isinstance(column, pa.ChunkedArray):
         column = column.combine_chunks()
-    values = _typed(column.dictionary, decimal, markers)
+    values = _typed(name, column.dictionary, decimal, markers)
     if pa.types.is_string(values.type):
         values = values.dictionary_encode()
         if len(values) <= np.iinfo(np.int8).max:
@@ -92,7 +105,7 @@ def typed_column(
     return values.take(column.indices)
 
 
-def _typed(text: pa.Array, decimal: DecimalMark, markers: Collection[str]) -> pa.Array:
+def _typed(name: str, text: pa.Array, decimal: DecimalMark, markers: Collection[str]) -> pa.Array:
     if (whole := _plain_integers(text)) is not None:
         return whole
     text = trimmed(text)
@@ -104,7 +117,8 @@ def _typed(text: pa.Array, decimal: DecimalMark, markers: Collection[str]) -> pa
     if (whole := _plain_integers(present)) is not None:
         return whole
     numbers = parse_numbers(present, decimal)
-    return numbers if numbers.null_count == present.null_count else text
+    has_words = numbers.null_count > present.null_count
+    return text if has_words or holds_dotted_codes(name, text[:_SEARCHED], decimal) else numbers
 
 
 def _plain_integers(text: pa.Array) -> pa.Array | None:

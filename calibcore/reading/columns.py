@@ -108,7 +108,8 @@ class Column:
         """Whether it could hold labels. A few draws among 0 and 1 do not rule that out."""
         if self.is_list or not self.levels or self.whole.dtype.kind in "Mm":
             return False
-        if not (self.is_numeric and self.is_fractional):
+        is_id = names.is_id(self.name) and names.is_code(self.name)
+        if is_id or not (self.is_numeric and self.is_fractional):
             return True
         return self.share_of_outcomes > 0.5 and len(self.classes) <= 3
 

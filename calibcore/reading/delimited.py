@@ -16,8 +16,15 @@ import pyarrow.csv
 from pandas.arrays import ArrowExtensionArray
 
 from calibcore.errors import InputError
-from calibcore.reading.cells import MISSING, DecimalMark, decimal_mark, is_number
+from calibcore.reading.cells import (
+    MISSING,
+    DecimalMark,
+    decimal_mark,
+    holds_dotted_codes,
+    is_number,
+)
 from calibcore.reading.header import Header, filled_width, find_header, is_value
+from calibcore.reading.names import is_code
 from calibcore.reading.sheet import Sheet, arrow_buffer
 from calibcore.reading.text_table import text_sheet
 
@@ -141,10 +148,14 @@ def _column_types(layout: _Layout) -> list[pa.DataType]:
     rows = rows[: max(8, _SAMPLED_CELLS // len(layout.header.names))]
     fraction = re.compile(rf"-?(0|[1-9][0-9]*)[{layout.decimal}][0-9]+([eE][+\-]?[0-9]+)?")
     types = []
-    for at in range(len(layout.header.names)):
+    for at, name in enumerate(layout.header.names):
         cells = [row[at] for row in rows if row[at].lower() not in MISSING]
         is_fraction = any(map(fraction.fullmatch, cells)) and all(map(is_number, cells))
-        if is_fraction and not any(re.search(r"%|^0[0-9]", cell) for cell in cells):
+        if is_fraction and not (
+            is_code(name)
+            or any(re.search(r"%|^0[0-9]|^-?[0-9]{16,}$", cell) for cell in cells)
+            or holds_dotted_codes(name, pa.array(cells), layout.decimal)
+        ):
             types.append(pa.float64())
         else:
             types.append(_CATEGORY if 2 * len(set(cells)) <= len(rows) else pa.string())

@@ -57,7 +57,7 @@ _OTHER_KINDS = {
 def parse(file: FileLike, *, keep_text: bool = False) -> ParsedFile:
     """Find the tables in a file. Pass the result to `read_files` as often as needed.
 
-    `keep_text` holds on to delimited text, for `Dataset.as_written`.
+    `keep_text` holds on to the cells of delimited text and worksheets, for `Dataset.as_written`.
     """
     if isinstance(file, ParsedFile):
         return file

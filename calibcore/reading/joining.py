@@ -12,6 +12,7 @@ from calibcore.phrases import counted, listed, quoted
 from calibcore.read_options import ReadOptions
 from calibcore.reading import names, values
 from calibcore.reading.columns import Column, Columns, resolve
+from calibcore.reading.long_integers import is_long, safe_from_rounding
 from calibcore.reading.questions import Ambiguity, Answer, UnmatchedIds
 from calibcore.reading.sheet import INDEX, Sheet, make_frame
 from calibcore.table_columns import factorized
@@ -186,8 +187,8 @@ def _key_codes(left: list[pd.Series], right: list[pd.Series]) -> tuple[Ints, Int
     has_gap = np.zeros(len(codes), bool)
     for pair in zip(left, right, strict=True):
         numeric = [column.dtype.kind in "iuf" for column in pair]
-        if any(numeric) and not all(numeric):
-            # One file kept the zeros of 007 and the other lost them.
+        would_round = pair[0].dtype.kind != pair[1].dtype.kind and any(map(is_long, pair))
+        if would_round or (any(numeric) and not all(numeric)):
             pair = (_as_text(pair[0]), _as_text(pair[1]))
         found = pd.factorize(pd.concat(pair))[0]
         has_gap |= found < 0
@@ -197,8 +198,10 @@ def _key_codes(left: list[pd.Series], right: list[pd.Series]) -> tuple[Ints, Int
 
 
 def _as_text(column: pd.Series) -> pd.Series:
+    """007 as 7, since the other file may have lost the zeros; but not if this one has both."""
     found = values.levels(column)
-    return pd.Series(np.array([*found.folded, None], object)[found.codes])
+    keys = found.folded if len(set(found.folded)) == len(set(found.names)) else found.names
+    return pd.Series(np.array([*keys, None], object)[found.codes])
 
 
 def _lookup(table: pd.DataFrame, keys: Ints, wanted: Ints, on: str, file: str) -> pd.DataFrame:
@@ -212,9 +215,9 @@ def _lookup(table: pd.DataFrame, keys: Ints, wanted: Ints, on: str, file: str) -
             )
     is_first = ~repeats & (keys >= 0)
     found = table[is_first].set_axis(keys[is_first])
-    if not np.isin(wanted, found.index).any():
+    if not (is_found := np.isin(wanted, found.index)).any():
         raise UnmatchedIds(
             f"No value of {on} in {quoted(file)} occurs among the scores.",
             [Answer("Match by row instead", {"id": ""})] if len(keys) == len(wanted) else [],
         )
-    return found.reindex(wanted)
+    return (found if is_found.all() else safe_from_rounding(found)).reindex(wanted)

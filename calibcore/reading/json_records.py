@@ -8,16 +8,19 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from calibcore.errors import InputError
 from calibcore.phrases import listed
+from calibcore.reading.long_integers import has_long_integers
 from calibcore.reading.names import is_class_list
 from calibcore.reading.sheet import Sheet, arrow_buffer, flat_sheet
 from calibcore.reading.workbook import grid_sheet
 from calibcore.table_columns import arrow_column
 
 _NEXT_RECORD = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
+_LONG_INTEGER = r"[:,\[]\s*-?[0-9]{16,}\s*[,\]}]"
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -40,14 +43,28 @@ def parse_json(text: bytes) -> list[Sheet]:
 def _uniform_lines(text: bytes) -> pa.Table:
     table = pyarrow.json.read_json(arrow_buffer(text))
     table.validate()  # Arrow drops a null that opens a column's first list, and shifts the rest.
-    dates = [
-        (field.name, pa.string()) for field in table.schema if pa.types.is_temporal(field.type)
-    ]
-    if not dates:
+    exact = [_exact_field(*pair, text) for pair in zip(table.schema, table.columns, strict=True)]
+    if not (changed := [field for field in exact if field != table.field(field.name)]):
         return table
-    as_written = pyarrow.json.ParseOptions(explicit_schema=pa.schema(dates))
-    again = pyarrow.json.read_json(arrow_buffer(text), parse_options=as_written)
-    return again.select(table.column_names)
+    only_those = pyarrow.json.ParseOptions(pa.schema(changed), unexpected_field_behavior="ignore")
+    again = pyarrow.json.read_json(arrow_buffer(text), parse_options=only_those)
+    return pa.table({f.name: (again if f in changed else table)[f.name] for f in exact})
+
+
+def _exact_field(field: pa.Field, column: pa.ChunkedArray, text: bytes) -> pa.Field:
+    """Left to itself, Arrow parses dates, and rounds integers of more than 64 bits."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        pairs = zip(kind, column.flatten(), strict=True)
+        kind = pa.struct([_exact_field(*pair, text) for pair in pairs])
+    elif pa.types.is_list(kind):
+        kind = pa.list_(_exact_field(kind.value_field, pc.list_flatten(column), text))
+    elif pa.types.is_temporal(kind):
+        kind = pa.string()
+    elif pa.types.is_floating(kind) and has_long_integers(column):
+        is_typed_out = pc.match_substring_regex(pa.scalar(text, pa.large_binary()), _LONG_INTEGER)
+        kind = pa.decimal128(38) if is_typed_out.as_py() else kind
+    return field.with_type(kind)
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -125,4 +142,15 @@ def _from_keyed(mapping: dict[str, dict[str, Any]]) -> Sheet | None:
 def _from_columns(columns: dict[str, list[Any]]) -> Sheet:
     if not columns:
         return Sheet(pd.DataFrame())
-    return flat_sheet(pa.table({name: arrow_column(cells) for name, cells in columns.items()}))
+    return flat_sheet(pa.table({name: _array(cells) for name, cells in columns.items()}))
+
+
+def _array(cells: list[Any]) -> pa.Array:
+    """Where one field of an object can only be text, its other fields keep their types."""
+    array = arrow_column(cells)
+    if pa.types.is_large_string(array.type) and all(isinstance(c, dict | None) for c in cells):
+        items = [cell or {} for cell in cells]
+        names = list(dict.fromkeys(name for item in items for name in item))
+        fields = [_array([item.get(name) for item in items]) for name in names]
+        return pa.StructArray.from_arrays(fields, names)
+    return array

@@ -37,6 +37,7 @@ _NOT_A_SCORE = _set(
     "std sd se var variance entropy margin threshold lower upper rank loss error bin decile"
 )
 _ID = _set("id uid uuid guid qid idx key index filename path")
+_CODE = _set("id uid qid version code")
 _MODEL = _set("model modelname modelid llm classifier estimator forecaster")
 _SAMPLING_WEIGHT = _set("sampleweight sampleweights samplingweight caseweight caseweights")
 _COUNT = _set("rows n count counts total trials cases nrows freq frequency impressions")
@@ -147,6 +148,11 @@ def is_per_token(name: str) -> bool:
 def is_id(name: str) -> bool:
     last = words(name)[-1:]
     return bool(last) and last[0] in _ID and label_rank(name) is None and not is_predicted(name)
+
+
+def is_code(name: str) -> bool:
+    """Whether digits in the column name a thing and do not measure it, as body_mass_index does."""
+    return not _CODE.isdisjoint(words(name)[-1:])
 
 
 def is_bookkeeping(name: str) -> bool:

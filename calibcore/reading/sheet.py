@@ -14,6 +14,7 @@ from calibcore import limits
 from calibcore.arrays import Array, Ints
 from calibcore.dataset import Source
 from calibcore.errors import InputError
+from calibcore.reading.long_integers import has_long_integers
 from calibcore.reading.written import Written
 from calibcore.table_columns import is_list
 
@@ -75,7 +76,7 @@ class Sheet:
     """Fields of `ReadOptions` that the file's format settles."""
     derivations: tuple[Derivation, ...] = ()
     written: Written | None = None
-    """For delimited text that was parsed with `keep_text`."""
+    """For delimited text or a worksheet that was parsed with `keep_text`."""
 
     def take(self, at: Array) -> Self:
         return replace(self, frame=self.frame.iloc[at])
@@ -206,7 +207,9 @@ def _pandas_values(column: pa.Array | pa.ChunkedArray) -> object:
         return pd.arrays.ArrowExtensionArray(column.combine_chunks() if is_split else column)
     if pa.types.is_decimal(kind):
         # Through text, because Arrow's direct cast is not correctly rounded.
-        column = column.cast(pa.string()).cast(pa.float64())
+        is_exact = kind.scale <= 0 and has_long_integers(column)
+        column = column.cast(pa.string())
+        column = column if is_exact else column.cast(pa.float64())
     elif _is_bytes(kind):
         # An id or a hash, as text. The start of an image is as much as anyone could read.
         cells = column.cast(pa.large_binary()).to_pylist()
@@ -216,8 +219,7 @@ def _pandas_values(column: pa.Array | pa.ChunkedArray) -> object:
     elif pa.types.is_boolean(kind) and column.null_count:
         return pd.BooleanDtype().__from_arrow__(column)  # type: ignore[attr-defined]
     elif pa.types.is_integer(kind) and column.null_count:
-        highest = pc.max(column).as_py() or 0
-        column = column.cast(pa.string() if highest > 2**53 else pa.float64(), safe=False)
+        column = column.cast(pa.string() if has_long_integers(column) else pa.float64())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return np.asarray(column)
     return column.to_pandas().array

@@ -20,7 +20,7 @@ def text_sheet(
     columns: list[pa.ChunkedArray],
     numbers: pd.Index,
     decimal: DecimalMark,
-    read_cells: ReadCells | None = None,
+    read_cells: ReadCells,
 ) -> Sheet:
     """Blank rows, repeats of the header and blank unnamed columns are dropped.
 
@@ -35,10 +35,10 @@ def text_sheet(
     # Beside a column p_None, None is a class and not a gap.
     markers = MISSING - {found[-1] for name in header.names if (found := words(name))}
     typed = []
-    while columns:
+    for name in header.names:
         if len(numbers) > 1_000_000:
             pa.default_memory_pool().release_unused()
-        typed.append(typed_column(columns.pop(0), decimal, markers))
+        typed.append(typed_column(name, columns.pop(0), decimal, markers))
     kept = [
         at
         for at, name in enumerate(header.names)
@@ -47,12 +47,11 @@ def text_sheet(
     frame = make_frame([header.names[at] for at in kept], [typed[at] for at in kept], numbers)
     if all(column.null_count for column in typed):
         is_blank = _in_every_column(typed, lambda at: pc.is_null(typed[at]))
-        if read_cells and is_blank.any():
+        if is_blank.any():
             is_blank[is_blank] = _are_blank(read_cells().loc[numbers[is_blank]])
         frame = frame[~is_blank]
     positions = dict(zip(frame.columns, kept, strict=True))
-    written = Written(read_cells, positions, header.names) if read_cells else None
-    return Sheet(frame, notes=notes, written=written)
+    return Sheet(frame, notes=notes, written=Written(read_cells, positions, header.names))
 
 
 def _are_blank(cells: pd.DataFrame) -> Bools:
@@ -66,7 +65,9 @@ def _header_repeats(header: Header, columns: Sequence[pa.ChunkedArray]) -> Bools
     """Where files were joined end to end, each brought its header."""
     if any(pa.types.is_floating(column.type) for column in columns):
         return np.zeros(0, bool)
-    return _in_every_column(columns, lambda at: pc.equal(columns[at], header.names[at]))
+    return _in_every_column(
+        columns, lambda at: pc.equal(columns[at].fill_null(""), header.names[at])
+    )
 
 
 def _in_every_column(columns: Sequence[pa.Array], test: Callable[[int], pa.Array]) -> Bools:

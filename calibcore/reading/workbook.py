@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pandas.arrays import ArrowExtensionArray
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from calibcore.errors import InputError
-from calibcore.reading.cells import decimal_mark
+from calibcore.reading.cells import DecimalMark, decimal_mark
 from calibcore.reading.header import find_header
 from calibcore.reading.sheet import Sheet
 from calibcore.reading.text_table import text_sheet
@@ -44,19 +45,24 @@ def grid_sheet(rows: list[list[Any]], rows_above: int = 0) -> Sheet:
     if not body:
         raise InputError("it has a header but no rows")
     first = rows_above + header.first_row + 1
-    columns = [_column(cells) for cells in zip(*body, strict=True)]
     typed_as_text = (c for c in itertools.chain(*body[:_HEAD_ROWS]) if isinstance(c, str))
     decimal = decimal_mark(typed_as_text) or "."
-    return text_sheet(header, columns, pd.RangeIndex(first, first + len(body)), decimal)
+    columns = [_column(cells, ".") for cells in zip(*body, strict=True)]
+    numbers = pd.RangeIndex(first, first + len(body))
+    cells = pd.DataFrame(dict(enumerate(map(ArrowExtensionArray, columns))), numbers, copy=False)
+    if decimal == ",":  # Or the number 1.125, among such text, would be read as 1125.
+        columns = [_column(cells, decimal) for cells in zip(*body, strict=True)]
+    return text_sheet(header, columns, numbers, decimal, lambda: cells)
 
 
-def _column(cells: tuple[Any, ...]) -> pa.Array:
+def _column(cells: tuple[Any, ...], decimal: DecimalMark) -> pa.Array:
     if set(map(type, cells)) == {float} and not all(map(float.is_integer, cells)):
         return pa.array(cells, pa.float64())
-    return pa.array(map(_as_text, cells), pa.string())
+    return pa.array([_as_text(cell, decimal) or None for cell in cells], pa.string())
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
+def _as_text(cell: object, decimal: DecimalMark = ".") -> str:
+    if isinstance(cell, float):
+        is_whole = cell.is_integer() and abs(cell) < 2**53
+        return str(int(cell)) if is_whole else str(cell).replace(".", decimal)
     return "" if cell is None else str(cell)

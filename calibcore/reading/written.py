@@ -1,4 +1,4 @@
-"""A text file's cells as they were typed, for tables that go back to the user."""
+"""A text file's or worksheet's cells as they were typed, for tables that go back to the user."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,13 +6,15 @@ from typing import Self
 
 import pandas as pd
 
+from calibcore.reading.long_integers import end_to_end
+
 ReadCells = Callable[[], pd.DataFrame]
-"""Parses the file again with every cell as text. Columns go by position, and rows by number."""
+"""Gives the cells, with no text taken for a number. Columns go by position, and rows by number."""
 
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    """Only the file's bytes are held, which are smaller than its cells."""
+    """Of delimited text only the bytes are held, which are smaller than its cells."""
 
     read: ReadCells
     positions: Mapping[str, int]
@@ -33,7 +35,7 @@ def written_table(parts: Sequence[tuple[pd.DataFrame, Written | None]]) -> pd.Da
     titles = {
         name: text.header[at] for _, text in parts if text for name, at in text.positions.items()
     }
-    return pd.concat(frames, ignore_index=True).rename(columns=titles)
+    return end_to_end(frames).rename(columns=titles)
 
 
 def _with_cells(frame: pd.DataFrame, written: Written) -> pd.DataFrame:
