@@ -36,7 +36,7 @@ class Column:
 
     @cached_property
     def is_list(self) -> bool:
-        return values.holds_lists(self._present)
+        return self.whole.dtype.kind == "O" and values.holds_lists(self._present)
 
     @cached_property
     def numbers(self) -> Floats:
