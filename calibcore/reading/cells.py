@@ -17,7 +17,6 @@ MISSING = frozenset(
     | {"-", "--", "–", "—", ".", "?", "n.a."}
 )
 
-_SEARCHED = 1 << 20  # As many rows as a worksheet can have.
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPING = f"{_SPACES}'’"
 _NOT_FINITE = r"(?i:[+\-−]?inf(?:inity)?)"
@@ -74,14 +73,11 @@ def parse_numbers(text: pa.Array, decimal: DecimalMark) -> pa.Array:
     return text.cast(pa.float64())
 
 
-def holds_dotted_codes(name: str, text: pa.Array, decimal: DecimalMark) -> bool:
-    """Whether 1.10 is not 1.1 here: the column has both, or it is named for ids or versions."""
-    if names.score_strength(name):
+def _holds_dotted_codes(name: str, text: pa.Array) -> bool:
+    """Whether 1.10 is not 1.1 here. Only the name can tell a version from a price."""
+    if names.score_strength(name) or not names.is_code(name):
         return False
-    dotted = pc.unique(text.filter(pc.match_substring(text, decimal)))
-    if names.is_code(name) and pc.any(pc.match_substring_regex(dotted, "[0-9]0$")).as_py():
-        return True
-    return len(pc.unique(pc.ascii_rtrim(dotted, "0"))) < len(dotted)
+    return bool(pc.any(pc.match_substring_regex(text, r"[.,][0-9]+0$")).as_py())
 
 
 def typed_column(
@@ -118,7 +114,7 @@ def _typed(name: str, text: pa.Array, decimal: DecimalMark, markers: Collection[
         return whole
     numbers = parse_numbers(present, decimal)
     has_words = numbers.null_count > present.null_count
-    return text if has_words or holds_dotted_codes(name, text[:_SEARCHED], decimal) else numbers
+    return text if has_words or _holds_dotted_codes(name, text) else numbers
 
 
 def _plain_integers(text: pa.Array) -> pa.Array | None:

@@ -16,13 +16,7 @@ import pyarrow.csv
 from pandas.arrays import ArrowExtensionArray
 
 from calibcore.errors import InputError
-from calibcore.reading.cells import (
-    MISSING,
-    DecimalMark,
-    decimal_mark,
-    holds_dotted_codes,
-    is_number,
-)
+from calibcore.reading.cells import MISSING, DecimalMark, decimal_mark, is_number
 from calibcore.reading.header import Header, filled_width, find_header, is_value
 from calibcore.reading.names import is_code
 from calibcore.reading.sheet import Sheet, arrow_buffer
@@ -152,9 +146,7 @@ def _column_types(layout: _Layout) -> list[pa.DataType]:
         cells = [row[at] for row in rows if row[at].lower() not in MISSING]
         is_fraction = any(map(fraction.fullmatch, cells)) and all(map(is_number, cells))
         if is_fraction and not (
-            is_code(name)
-            or any(re.search(r"%|^0[0-9]|^-?[0-9]{16,}$", cell) for cell in cells)
-            or holds_dotted_codes(name, pa.array(cells), layout.decimal)
+            is_code(name) or any(re.search(r"%|^0[0-9]|^-?[0-9]{16,}$", cell) for cell in cells)
         ):
             types.append(pa.float64())
         else:

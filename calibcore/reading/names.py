@@ -37,7 +37,7 @@ _NOT_A_SCORE = _set(
     "std sd se var variance entropy margin threshold lower upper rank loss error bin decile"
 )
 _ID = _set("id uid uuid guid qid idx key index filename path")
-_CODE = _set("id uid qid version code")
+_CODE = _set("id uid qid version code section")
 _MODEL = _set("model modelname modelid llm classifier estimator forecaster")
 _SAMPLING_WEIGHT = _set("sampleweight sampleweights samplingweight caseweight caseweights")
 _COUNT = _set("rows n count counts total trials cases nrows freq frequency impressions")

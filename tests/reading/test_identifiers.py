@@ -97,9 +97,16 @@ def as_text(cells):
 @pytest.mark.parametrize("kind", IDS)
 @pytest.mark.parametrize("save", FORMATS)
 def test_values_come_back_and_group_apart(save, kind):
-    dataset = opened(save({"site": IDS[kind], "prob": PROB}))
-    assert written_back(dataset)["site"] == as_text(IDS[kind])
-    assert len(set(grouping(dataset, "site").codes)) == 3
+    name = "version" if kind == "dotted" else "site"
+    dataset = opened(save({name: IDS[kind], "prob": PROB}))
+    assert written_back(dataset)[name] == as_text(IDS[kind])
+    assert len(set(grouping(dataset, name).codes)) == 3
+
+
+@pytest.mark.parametrize("save", [as_csv, as_xlsx])
+def test_a_measurement_typed_two_ways_is_still_a_number(save):
+    dataset = opened(save({"price": ["12.5", "12.50", "3.0"], "prob": PROB}))
+    assert dataset.table.price.tolist() == [12.5, 12.5, 3]
 
 
 @pytest.mark.parametrize("kind", IDS)
