@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import pandas as pd
 from scipy.special import expit, ndtri, softmax
 
 from calibcore import FitError, Predictions
+from calibcore.arrays import by_class
 from calibcore.metrics.scores import log_loss
 from calibcore.reading import read
 from calibcore.recalibration import compare_recalibrators, fit_recalibrator
@@ -87,23 +89,42 @@ def peer_losses(fitting: Predictions, test: Predictions) -> dict[str, float]:
     return losses
 
 
+def halves(predictions: Predictions) -> tuple[Predictions, Predictions]:
+    order = np.random.RandomState(0).permutation(len(predictions))
+    return predictions.subset(order[::2]), predictions.subset(order[1::2])
+
+
+def truth_loses(predictions: Predictions, runs: int = 100) -> float:
+    """How often hindsight puts the peer 1% ahead of the very probabilities that drew the labels."""
+    rng, losses = np.random.default_rng(0), 0
+    for _ in range(runs):
+        below = by_class(predictions.probabilities).cumsum(axis=1)[:, :-1]
+        labels = (rng.random((len(predictions), 1)) > below).sum(axis=1)
+        fitting, test = halves(replace(predictions, labels=labels))
+        losses += log_loss(test) > 1.01 * min(peer_losses(fitting, test).values())
+    return losses / runs
+
+
 def beside_the_peer(folder: Path) -> None:
     print("| File | Rows | Original | Recommended | Loss | Peer's best | Loss | Difference |")
     print("|---|--:|--:|---|--:|---|--:|--:|")
-    differences = []
+    differences, behind = [], {}
     for name, predictions in published(folder):
-        order = np.random.RandomState(0).permutation(len(predictions))
-        fitting, test = predictions.subset(order[::2]), predictions.subset(order[1::2])
+        fitting, test = halves(predictions)
         comparison = compare_recalibrators(fitting)
         ours = log_loss(comparison.refit(comparison.recommended).apply(test))
         peer, theirs = min(peer_losses(fitting, test).items(), key=lambda pair: pair[1])
         differences.append(ours / theirs - 1)
+        if differences[-1] > 0.01:
+            behind[name] = predictions
         print(
             f"| {name} | {len(predictions):,} | {log_loss(test):.5f} | {comparison.recommended} "
             f"| {ours:.5f} | {peer} | {theirs:.5f} | {differences[-1]:+.2%} |",
             flush=True,
         )
     print(f"\nMean {np.mean(differences):+.2%}, worst {max(differences):+.2%}.")
+    for name, predictions in behind.items():
+        print(f"{name}: the truth is over 1% behind in {truth_loses(predictions):.0%} of redraws.")
 
 
 def on_few_rows(folder: Path) -> None:
