@@ -37,7 +37,10 @@ from calibcore.table_columns import arrow_column
 FileLike = str | Path | RawFile | pd.DataFrame | ParsedFile
 
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[\]{"\-0-9]|true|false|null|NaN))')
+# Under a comment or a code fence it is damaged JSON, which would make no sense as a table.
+_JSON = re.compile(
+    rb'\s*((#|//|```).*\n\s*){0,9}(\{\s*["}]|\[\s*([\[\]{"\-0-9]|true|false|null|NaN))'
+)
 _FORMATS = "CSV or other delimited text, Excel, Parquet, JSON, JSON Lines, .npy or .npz"
 _PICKLE = "a pickle, which is never loaded because it can run code"
 _OTHER_KINDS = {

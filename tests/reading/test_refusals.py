@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from calibcore import InputError
-from calibcore.reading import Ambiguity, RawFile, ReadOptions, read_files
+from calibcore.reading import Ambiguity, RawFile, ReadOptions, parse, read_files
 from dashboard.cli.input_options import add_input_options, read_options
 from dashboard.data.imports import Slot
 
@@ -241,3 +241,10 @@ def test_random_tables_and_their_answers_give_results_or_refusals(seed):
                 if not (answers := getattr(error, "answers", ())):
                     break
                 options = answers[rng.integers(len(answers))].applied_to(options)
+
+
+@pytest.mark.parametrize("above", ["// exported", "# exported", "```jsonl"])
+def test_json_under_a_remark_is_not_taken_for_a_table(above):
+    text = above + '\n{"label": 1, "prob": 0.9}\n{"label": 0, "prob": 0.2}\n'
+    with pytest.raises(InputError, match="JSON is damaged or cut off at line 1,"):
+        parse(RawFile("scores.jsonl", text.encode()))
