@@ -8,6 +8,7 @@ from dashboard import controls
 from dashboard.figures.recalibration import FAMILIAR_METHODS, diagrams_figure, maps_figure
 from dashboard.state import Selection
 from dashboard.wording import recalibration as words
+from dashboard.wording.bins import PALE_BARS
 
 
 def chosen_methods(comparison: Comparison) -> list[str]:
@@ -36,7 +37,7 @@ def diagrams(
     for failure in comparison.failures:
         if failure.method.name in names:
             controls.say(failure.reason, small=True)
-    controls.say(words.basis(comparison), small=True)
+    controls.say(f"{PALE_BARS} {words.basis(comparison)}", small=True)
     if in_sample:
         st.subheader("In-sample: scored on the rows that it was fitted on", anchor=False)
         flattered = [comparison.in_sample(name) for name in drawn]

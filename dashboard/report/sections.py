@@ -181,7 +181,7 @@ def _recalibration(brief: Brief) -> Blocks:
         figure = diagrams_figure([original.held_out, chosen.held_out], view_name, binning)
         yield Chart(
             figure.update_layout(height=320),
-            "Before and after, on rows that the correction was not fitted on.",
+            f"Before and after, on rows that the correction was not fitted on. {bins.PALE_BARS}",
         )
     shown = dict.fromkeys([*comparison.ranked[:5], chosen, original])
     rows = recalibration.leaderboard(

@@ -11,11 +11,14 @@ from calibcore.bin_detail import (
     most_wrong_first,
 )
 from calibcore.binning import Scheme
-from calibcore.bins import BinTable
+from calibcore.bins import SPARSE_COUNT, BinTable
 from calibcore.dataset import Dataset
 from calibcore.phrases import counted, in_counts, percent, points, sentence
 from calibcore.sensitivity import BIN_COUNTS, Flip, Sweep, ece_on_other_side
 from dashboard.wording import formats
+
+PALE_BARS = f"Pale bars hold under {SPARSE_COUNT} cases."
+"""For diagrams too small for a legend."""
 
 
 def mce_headline(table: BinTable) -> str:
