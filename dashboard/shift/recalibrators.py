@@ -24,7 +24,7 @@ def recalibrators(shift: Shift, target: Dataset, selection: Selection) -> None:
     with lead:
         controls.say(f"{recalibration.headline(comparison)}. {recalibration.reason(comparison)}")
     with st.spinner("Scoring on the target…"):
-        rows = pd.DataFrame(words.repair_rows(fits, selection.view_name, selection.binning))
+        rows = pd.DataFrame(words.repair_rows(fits))
     columns = {
         name: st.column_config.TextColumn(help=meaning, alignment="right")
         for name, meaning in words.COLUMN_HELP.items()

@@ -100,13 +100,7 @@ def leaderboard(
     rows = []
     for result in results:
         figures = result.figures(view_name, binning)
-        is_original = result.method.name == NONE
-        ends = " to ".join(_signed(figures[end], 4) for end in ("change_low", "change_high"))
-        row = {
-            "Method": result.method.title,
-            "Log loss": number(result.log_loss, 4),
-            "Change": MISSING if is_original else _signed(figures["change"], 4),
-            "95% interval": MISSING if is_original else ends,
+        row = loss_cells(result) | {
             "Brier": number(result.brier, 4),
             "ECE": share(figures["ece"]),
             "MCE": share(figures["mce"], 1),
@@ -115,6 +109,18 @@ def leaderboard(
         }
         rows.append(row)
     return rows
+
+
+def loss_cells(result: Result) -> dict[str, str]:
+    """The leaderboard's first columns, which need no sorting of the held-out rows."""
+    change, is_original = result.change, result.method.name == NONE
+    value, low, high = (_signed(each or 0, 4) for each in (change.value, change.low, change.high))
+    return {
+        "Method": result.method.title,
+        "Log loss": number(result.log_loss, 4),
+        "Change": MISSING if is_original else value,
+        "95% interval": MISSING if is_original else f"{low} to {high}",
+    }
 
 
 def in_sample_cells(outcome: Outcome, view_name: str, binning: Binning) -> dict[str, str]:

@@ -12,7 +12,7 @@ from calibcore.uncertainty import ece_estimate
 from dashboard.wording import formats, measures
 from dashboard.wording.glossary import tooltip
 from dashboard.wording.measures import KeyFigure, Tone
-from dashboard.wording.recalibration import leaderboard
+from dashboard.wording.recalibration import loss_cells
 
 METHOD_NAMES: dict[Method, str] = {
     "classifier": "Domain classifier",
@@ -133,10 +133,11 @@ def left_out(kinds: Mapping[str, str | None], used: Sequence[str]) -> str:
     return f"Left out: {listed(names, None, show=str)}." if names else ""
 
 
-def repair_rows(repair: Repair, view: str, binning: Binning) -> list[dict[str, str]]:
+def repair_rows(repair: Repair) -> list[dict[str, str]]:
     """Each method's cells, keyed as in `COLUMN_HELP`."""
-    results, rows = repair.weighted.ranked, []
-    for result, cells in zip(results, leaderboard(results, view, binning), strict=True):
+    rows = []
+    for result in repair.weighted.ranked:
+        cells = loss_cells(result)
         row = {"Method": cells["Method"], "Estimated log loss": cells["Log loss"]}
         row |= {name: cells[name] for name in ("Change", "95% interval")}
         if repair.target.predictions.labels is not None:
