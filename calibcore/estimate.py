@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from calibcore import sums
 from calibcore.arrays import Floats, Ints, map_blocks, row_mass, take
-from calibcore.outcome_weights import outcome_weights
+from calibcore.outcome_weights import outcome_mass, outcome_weights
 from calibcore.view import View
 
 Z95 = 1.959963984540054
@@ -36,12 +36,12 @@ class Estimate:
             return self
         return replace(self, low=self.low - below, high=self.high + above)
 
-    def blurred(self, reach: float) -> "Estimate":
-        """With a further, independent error whose own 95% interval is ± `reach`."""
+    def blurred(self, *, below: float, above: float) -> "Estimate":
+        """With a further, independent error whose own 95% interval reaches so far each way."""
         if self.value is None or self.low is None or self.high is None:
             return self
-        below, above = np.hypot([self.value - self.low, self.high - self.value], reach).tolist()
-        return replace(self, low=self.value - below, high=self.value + above)
+        down, up = np.hypot([self.value - self.low, self.high - self.value], [below, above])
+        return replace(self, low=float(self.value - down), high=float(self.value + up))
 
     def side_of(self, value: float | None) -> int:
         """1 if the whole interval lies above `value`, -1 if below it, and otherwise 0."""
@@ -69,10 +69,7 @@ def _effective_rarer_count(view: View) -> float:
     """Uneven weights make an outcome's rows worth fewer."""
     if not view.is_weighted:
         return rarer_outcome_count(view)
-    events = view.total(sums.EVENTS)
-    return float(
-        (np.array([events, view.total(sums.MASS) - events]) / outcome_weights(view).T).min()
-    )
+    return float((outcome_mass(view) / outcome_weights(view).T).min())
 
 
 def mean_estimate(

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from calibcore.arrays import Ints
 
@@ -66,6 +67,11 @@ def arrow_column(values: "pd.Series | list[object]") -> pa.Array:
 
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def list_lengths(lists: pa.Array) -> Ints:
+    """0 for a gap."""
+    return np.asarray(pc.list_value_length(lists).fill_null(0))
 
 
 def as_text(value: object) -> str | None:

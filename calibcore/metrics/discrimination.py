@@ -7,6 +7,7 @@ from calibcore import sums
 from calibcore.arrays import Floats
 from calibcore.estimate import Z95, Estimate, rarer_outcome_count
 from calibcore.memo import memoised
+from calibcore.outcome_weights import outcome_mass
 from calibcore.view import View
 
 
@@ -17,7 +18,7 @@ def _placements(view: View) -> Floats:
     A row's v is the share of the other outcome that scores lower, with ties counted half.
     """
     terms = sums.EVENTS, sums.MASS, sums.SQUARED_EVENT_WEIGHT, sums.SQUARED_WEIGHT
-    totals, below, moments = _outcome_mass(view), np.zeros(2), np.zeros((2, 4))
+    totals, below, moments = outcome_mass(view), np.zeros(2), np.zeros((2, 4))
     for _, found in view.by_level(*terms[: 4 if view.is_weighted else 2]):
         mass, squares = ((events, both - events) for events, both in (found[:2], found[-2:]))
         for own, rival in ((0, 1), (1, 0)):
@@ -33,16 +34,11 @@ def _placements(view: View) -> Floats:
     return moments
 
 
-def _outcome_mass(view: View) -> Floats:
-    events = view.total(sums.EVENTS)
-    return np.array([events, view.total(sums.MASS) - events])
-
-
 def auroc(view: View) -> float | None:
     """None unless both outcomes occur."""
     if rarer_outcome_count(view) == 0:
         return None
-    return float(np.clip(_placements(view)[0, 0] / _outcome_mass(view)[0], 0, 1))
+    return float(np.clip(_placements(view)[0, 0] / outcome_mass(view)[0], 0, 1))
 
 
 @memoised()
@@ -52,7 +48,7 @@ def auroc_estimate(view: View) -> Estimate:
     if area is None:
         return Estimate(None, remark="It needs both outcomes.")
     _, squares, first, second = _placements(view).T
-    centres, sizes = np.array([area, 1 - area]), _outcome_mass(view) ** 2 / squares
+    centres, sizes = np.array([area, 1 - area]), outcome_mass(view) ** 2 / squares
     spreads = (second - 2 * centres * first) / squares + centres**2
     variance = (spreads.clip(0) / np.maximum(sizes - 1, 1)).sum()
 

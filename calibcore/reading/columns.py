@@ -75,10 +75,7 @@ class Column:
     @cached_property
     def levels(self) -> dict[str, int]:
         """The sample's distinct values, folded, with their sizes."""
-        found = values.levels(self._present)
-        sizes: dict[str, int] = {}
-        for name, size in zip(found.folded, found.sizes.tolist(), strict=True):
-            sizes[name] = sizes.get(name, 0) + size
+        sizes = values.levels(self._present).folded_sizes()
         sizes.pop("", None)
         return sizes
 

@@ -95,10 +95,7 @@ def verdicts(frame: pd.DataFrame, model: ModelColumns) -> Outcomes:
 def _folded_sizes(found: Levels) -> dict[str, int]:
     if set(found.names) == {"0", "1"}:
         return {"0": 1, "1": 1}  # Nothing turns on the sizes, which take a pass to count.
-    sizes: dict[str, int] = {}
-    for name, size in zip(found.folded, found.sizes.tolist(), strict=True):
-        sizes[name] = sizes.get(name, 0) + size
-    return sizes
+    return found.folded_sizes()
 
 
 def _share(part: list[str], whole: list[str], sizes: dict[str, int]) -> float:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from calibcore.arrays import Bools, Floats, Ints, map_blocks
 from calibcore.limits import refuse_too_many
 from calibcore.reading import cells
-from calibcore.table_columns import arrow_column, factorized, is_list
+from calibcore.table_columns import arrow_column, factorized, is_list, list_lengths
 from calibcore.validation import class_name
 
 _LIST_TEXT = r"^(?:(?:np\.)?array\(|tensor\()?[\[({]+\s*([^\[\](){}]*?),?\s*[\])}]+(?:,.*\))?$"
@@ -47,6 +47,12 @@ class Levels:
     @cached_property
     def folded(self) -> list[str]:
         return [folded(name) for name in self.names]
+
+    def folded_sizes(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for name, size in zip(self.folded, self.sizes.tolist(), strict=True):
+            sizes[name] = sizes.get(name, 0) + size
+        return sizes
 
     def mapped(self, targets: list[int]) -> Ints:
         """Each row's entry in `targets`, which has one for each name; -1 for a gap."""
@@ -139,7 +145,7 @@ def list_items(column: pd.Series) -> tuple[Numbers, Ints]:
     if pa.types.is_nested(items.type):
         unread = Numbers(np.full(len(lists), np.nan), np.ones(len(lists), bool))
         return unread, np.ones(len(lists), np.intp)
-    return numbers(_as_series(items)), np.asarray(pc.list_value_length(lists).fill_null(0))
+    return numbers(_as_series(items)), list_lengths(lists)
 
 
 def _matrix(column: pd.Series) -> Numbers:

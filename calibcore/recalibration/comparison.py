@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from calibcore.arrays import Array, Bools, Floats, Ints, row_mass
+from calibcore.arrays import Array, Bools, Floats, Ints, effective_size, row_mass
 from calibcore.binning import Binning
 from calibcore.errors import FitError, InputError
 from calibcore.estimate import mean_estimate
@@ -168,20 +168,16 @@ class Comparison:
         ]
         loss, change, brier, changed, weights, counts = columns
         mass = row_mass(weights, counts)
-        estimate, n = (
-            mean_estimate(change, weights, counts),
-            _effective_rows(change, weights, counts),
-        )
+        estimate = mean_estimate(change, weights, counts)
+        n = _effective_rows(change, weights, counts)
         if self.fit_on is None and n > 0 and method.name != NONE:
-            estimate = estimate.blurred(_FOLD_OVERLAP / n)
-        if weights is not None and mass is not None:
-            # By luck, no heavy row may have changed much. Allow for any row being the heavy one.
-            n = min(n, float(mass.sum() / np.average(weights, weights=mass)))
+            estimate = estimate.blurred(below=_FOLD_OVERLAP / n, above=_FOLD_OVERLAP / n)
         return Result(
             method,
             float(np.average(loss, weights=mass)),
             estimate,
-            n,
+            # By luck, no heavy row may have changed much. Allow for any row being the heavy one.
+            min(n, effective_size(weights, counts, len(change))),
             float(np.average(brier, weights=mass)),
             int(changed.sum() if counts is None else counts[changed].sum()),
             outcome,

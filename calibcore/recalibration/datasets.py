@@ -48,11 +48,9 @@ class Setup:
         """Which rows the maps are fitted on, where the user chose them."""
         if isinstance(self.fit_on, Dataset):
             return [f"Calibration file: {' '.join(self.fit_on.notes)}"]
-        return (
-            [f"Recalibrators are fitted on the rows with {described(self.fit_on)}."]
-            if self.fit_on
-            else []
-        )
+        if self.fit_on:
+            return [f"Recalibrators are fitted on the rows with {described(self.fit_on)}."]
+        return []
 
 
 def compare_in_dataset(

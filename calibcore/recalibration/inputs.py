@@ -13,6 +13,7 @@ from calibcore.arrays import Array, Bools, Floats, Ints, map_blocks, take
 from calibcore.errors import InputError
 from calibcore.log_odds import Clip, log_odds_against_rest
 from calibcore.predictions import Predictions, Scale
+from calibcore.recalibration.matching import in_order
 
 
 def by_blocks(work: Callable[[slice], Array], shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
@@ -53,14 +54,7 @@ class Inputs:
                 f"There are {len(predictions):,} predictions, but {len(features):,} feature rows."
             )
         features = None if features is None else features.rename(columns=str)
-        scores, masked = predictions.scores, predictions.masked
-        if order != sorted(order):
-            if scores.ndim == 2:
-                scores, masked = scores.take(order, 1), None if masked is None else masked[:, order]
-            elif predictions.scale == "logit":
-                scores = -scores
-            else:
-                scores = predictions.probability_of(0)
+        scores, masked = in_order(predictions, order)
         top = np.argsort(order)[predictions.predicted] if len(order) > 2 else None
         return cls(scores, predictions.scale, clip, masked, features, top)
 

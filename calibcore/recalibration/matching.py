@@ -2,6 +2,7 @@
 
 import re
 
+from calibcore.arrays import Bools, Floats
 from calibcore.errors import InputError
 from calibcore.predictions import Predictions
 from calibcore.validation import POSITIVE_NAMES
@@ -35,6 +36,16 @@ def class_order(classes: tuple[str, ...], model: str, other: Predictions) -> lis
             f"{negative!r}. Say which class it scores, as the positive one, or rename it."
         )
     return natural_order(other)
+
+
+def in_order(predictions: Predictions, order: list[int]) -> tuple[Floats, Bools | None]:
+    """The scores and the mask, with their classes in `order`."""
+    scores, masked = predictions.scores, predictions.masked
+    if order == sorted(order):
+        return scores, masked
+    if scores.ndim == 2:
+        return scores.take(order, 1), None if masked is None else masked[:, order]
+    return -scores if predictions.scale == "logit" else predictions.probability_of(0), masked
 
 
 def _is_same_event(classes: tuple[str, ...], other: Predictions) -> bool:

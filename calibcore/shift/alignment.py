@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibcore.arrays import Ints
 from calibcore.errors import InputError
 from calibcore.phrases import listed
 from calibcore.predictions import Predictions
-from calibcore.recalibration.matching import class_order, natural_order
+from calibcore.recalibration.matching import class_order, in_order, natural_order
 
 
 def aligned(target: Predictions, source: Predictions) -> Predictions:
-    order = np.array(_class_order(target, source))
-    if (order != np.arange(len(order))).any():
-        target = _reordered(target, order)
+    order = _class_order(target, source)
+    if order != sorted(order):
+        scores, masked = in_order(target, order)
+        labels = None if target.labels is None else np.argsort(order)[target.labels]
+        target = replace(target, scores=scores, labels=labels, masked=masked)
     target = on_scale_of(target, source)
     if (target.classes, target.positive) == (source.classes, source.positive):
         return target
@@ -37,16 +38,6 @@ def _described(predictions: Predictions) -> str:
     if predictions.kind == "confidence":
         return "the top label's confidence"
     return f"{len(predictions.classes):,} classes ({listed(predictions.classes, 8, show=str)})"
-
-
-def _reordered(target: Predictions, order: Ints) -> Predictions:
-    if target.scores.ndim == 2:
-        scores = target.scores[:, order]
-    else:
-        scores = -target.scores if target.scale == "logit" else target.probability_of(0)
-    labels = None if target.labels is None else order.argsort()[target.labels]
-    masked = None if target.masked is None else target.masked[:, order]
-    return replace(target, scores=scores, labels=labels, masked=masked)
 
 
 def on_scale_of(target: Predictions, source: Predictions) -> Predictions:

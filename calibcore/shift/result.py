@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from calibcore.arrays import Floats, Ints
+from calibcore.arrays import Floats, Ints, effective_size
 from calibcore.binning import Binning
 from calibcore.bins import BinTable
 from calibcore.errors import InputError
@@ -23,7 +23,6 @@ from calibcore.shift.weighting import (
     ColumnShift,
     Weighting,
     case_weights,
-    effective_size,
     sampled_cases,
 )
 from calibcore.uncertainty import ece_estimate, middle_range
@@ -138,9 +137,7 @@ class Shift:
             return fixed
         draws = self._redrawn_ece(table)
         down, up = middle_range(draws) - np.median(draws)
-        low = table.ece - np.hypot(table.ece - fixed.low, down)
-        high = table.ece + np.hypot(fixed.high - table.ece, up)
-        return replace(fixed, low=float(low), high=float(high)).within(0, 1)
+        return fixed.blurred(below=-down, above=up).within(0, 1)
 
     def _redrawn_ece(self, table: BinTable) -> Floats:
         scores, excess = self._redrawn_excess(table.view.name)

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibcore.arrays import Floats, Ints, by_class, map_blocks, ratio
+from calibcore.arrays import Floats, Ints, by_class, effective_size, map_blocks, ratio
 from calibcore.errors import InputError
 from calibcore.predictions import Predictions
 from calibcore.shift.weighting import (
     DRAWS,
     Weighting,
     case_weights,
-    effective_size,
     outside_range,
     sampled_cases,
     share_beyond,

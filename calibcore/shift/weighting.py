@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibcore.arrays import Floats, Ints
+from calibcore.arrays import Floats, Ints, effective_size
 from calibcore.predictions import Predictions
 
 DRAWS = 200
@@ -46,17 +46,6 @@ def sampled_cases(predictions: Predictions, most: int) -> Ints:
         return cases if weights is None else np.flatnonzero(weights)[cases]
     repeats = counts if weights is None else counts * (weights > 0)
     return repeats.cumsum(dtype=np.int64).searchsorted(cases, side="right")
-
-
-def effective_size(weights: Floats | None, counts: Ints | None, n_rows: int) -> float:
-    """Kish's (Σw)² / Σw²."""
-    if weights is None:
-        return float(n_rows if counts is None else counts.sum())
-    if not weights.any():
-        return 0.0
-    scaled = weights / np.float64(weights.max())
-    mass = scaled if counts is None else scaled * counts
-    return float(mass.sum() ** 2 / (mass @ scaled))
 
 
 def case_weights(predictions: Predictions, rows: Ints) -> Floats:

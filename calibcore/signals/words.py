@@ -1,7 +1,7 @@
 """Confidence given in words. The default values are conventions, to be edited, not findings."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
 _BY_VALUE = {
@@ -32,6 +32,12 @@ FILLER = frozenset(
     )
 )
 _CLAUSE_END = re.compile(r"[.;!\n]|\b(?=confidence ?[:=])")
+
+
+def confidence_words(changes: Iterable[tuple[str, float | None]]) -> dict[str, float]:
+    """The default table after some changes. None removes a phrase."""
+    table = {**CONFIDENCE_WORDS, **dict(changes)}
+    return {phrase: value for phrase, value in table.items() if value is not None}
 
 
 def phrase_key(text: str) -> str:

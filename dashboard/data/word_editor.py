@@ -4,13 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from calibcore.signals import CONFIDENCE_WORDS
+from calibcore.signals.words import confidence_words
+from dashboard.controls import ROW_HEIGHT
 from dashboard.data.imports import Slot
 
 
 def word_editor(slot: Slot) -> None:
     """Only what differs from the default table becomes an option."""
-    words = {**CONFIDENCE_WORDS, **dict(slot.options.words)}
-    rows = [(phrase, value) for phrase, value in words.items() if value is not None]
+    rows = list(confidence_words(slot.options.words).items())
     value = st.column_config.NumberColumn(min_value=0.0, max_value=1.0, step=0.001, required=True)
     edited = st.data_editor(
         pd.DataFrame(rows, columns=["Phrase", "Probability"]),
@@ -18,7 +19,7 @@ def word_editor(slot: Slot) -> None:
         num_rows="dynamic",
         hide_index=True,
         height=230,
-        row_height=28,
+        row_height=ROW_HEIGHT,
         column_config={"Probability": value},
     )
     table = {phrase.strip().casefold(): float(p) for phrase, p in edited.dropna().to_numpy()}

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from calibcore.bins import BinTable
 from dashboard.figures import bin_traces
 from dashboard.figures.axes import ProbabilityAxis
-from dashboard.figures.theme import BLUE, ROOMY_MARGIN, Spec, axis, colours, figure
+from dashboard.figures.theme import BLUE, ROOMY_MARGIN, Spec, axis, axis_suffix, colours, figure
 from dashboard.wording import formats
 from dashboard.wording.escaping import chart_text
 
@@ -100,7 +100,7 @@ def small_multiples(
     for index, (name, table) in enumerate(tables.items()):
         row, column = divmod(index, per_row)
         left, top = column * (wide + column_gap), 1 - row * (tall + row_gap)
-        x, upper, lower = (_suffix(number) for number in (index, 2 * index, 2 * index + 1))
+        x, upper, lower = (axis_suffix(number) for number in (index, 2 * index, 2 * index + 1))
         diagram = [
             bin_traces.hover_targets(table, scale),
             *bin_traces.bars(table, scale, palette[name]),
@@ -140,11 +140,6 @@ def small_multiples(
         )
     margin = {"l": 10, "r": 20, "t": 44, "b": 10}
     return figure(traces, height=n_rows * row_height, barmode="overlay", margin=margin, **layout)
-
-
-def _suffix(index: int) -> str:
-    """Plotly numbers its axes "", "2", "3" and so on."""
-    return str(index + 1) if index else ""
 
 
 def _matching(first_axis: str, index: int) -> Spec:

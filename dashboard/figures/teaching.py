@@ -20,6 +20,7 @@ from dashboard.figures.theme import (
     ORANGE,
     Spec,
     axis,
+    axis_suffix,
     faded,
     figure,
     line,
@@ -78,20 +79,19 @@ def diagrams(panels: Mapping[str, Panel], *, own_counts: bool = False) -> go.Fig
     drawn = small_multiples(tables, palette=dict.fromkeys(panels, _BARS), row_height=HEIGHT)
     traces, layout = (drawn.to_plotly_json()[part] for part in ("data", "layout"))
     for index, panel in enumerate(panels.values()):
-        axes = {"xaxis": _axis_id("x", index), "yaxis": _axis_id("y", 2 * index)}
+        axes = {"xaxis": "x" + axis_suffix(index), "yaxis": "y" + axis_suffix(2 * index)}
         traces.append(panel.truth | axes | {"showlegend": index == 0})
         title = layout["annotations"][index]
         title |= {"text": title["text"] + panel.caption, "yshift": 6, "font": {"size": 13}}
         if own_counts:
-            layout[_axis_id("yaxis", 2 * index + 1)] |= {"matches": None, "showticklabels": True}
+            layout["yaxis" + axis_suffix(2 * index + 1)] |= {
+                "matches": None,
+                "showticklabels": True,
+            }
     lines = 2 + max(panel.caption.count("<br>") for panel in panels.values())
     margin = layout["margin"] | {"t": 14 + 19 * lines}
     corner = {"x": 0.005, "y": 0.995, "yanchor": "top", "bgcolor": CLEAR}
     return figure(traces, **layout | {"margin": margin, "legend": corner})
-
-
-def _axis_id(letter: str, index: int) -> str:
-    return f"{letter}{index + 1}" if index else letter
 
 
 def dragged_diagram(
@@ -211,9 +211,9 @@ def dumbbells(
         )
         for trace in (*bars, *ends, truth):
             in_legend = index == 0 and "name" in trace
-            traces.append(trace | {"xaxis": _axis_id("x", index), "showlegend": in_legend})
+            traces.append(trace | {"xaxis": "x" + axis_suffix(index), "showlegend": in_legend})
         domain = [index * wide + 0.015, (index + 1) * wide - 0.015]
-        layout[_axis_id("xaxis", index)] = axis(
+        layout["xaxis" + axis_suffix(index)] = axis(
             measure.title,
             domain=domain,
             tickformat=measure.tick_format,

@@ -98,3 +98,8 @@ def error_bars(value: Any, low: Any, high: Any, colour: str = INK) -> Spec:
         "thickness": 1.3,
         "width": 0,
     } | ends
+
+
+def axis_suffix(index: int) -> str:
+    """Plotly numbers its axes "", "2", "3" and so on."""
+    return str(index + 1) if index else ""

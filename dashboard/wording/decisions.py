@@ -149,7 +149,7 @@ def _change_sentence(crossing: Crossing) -> str:
     sentence = f"Recalibration changes {counted(moved, 'decision')} and {effect}"
     if change.low is None or change.high is None:
         return f"{sentence}, on too few cases to tell from chance."
-    return sentence + (", which is within chance." if change.low <= 0 <= change.high else ".")
+    return sentence + (", which is within chance." if change.side_of(0) == 0 else ".")
 
 
 def moved_note(moved: Moved) -> str:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from calibcore.errors import InputError
 from calibcore.reading.sheet import Sheet
 from calibcore.reading.signals import lists
-from calibcore.table_columns import arrow_column, is_list
+from calibcore.table_columns import arrow_column, is_list, list_lengths
 
 _TOKENS = "token_logprobs"
 
@@ -62,12 +62,12 @@ def _of_each(items: pa.Array | None, *path: str) -> pa.Array | None:
     if items is None or not is_list(items.type):
         return None
     values = _field(items.flatten(), *path)
-    offsets = np.append(0, np.asarray(pc.list_value_length(items).fill_null(0)).cumsum())
+    offsets = np.append(0, list_lengths(items).cumsum())
     return None if values is None else pa.LargeListArray.from_arrays(offsets, values)
 
 
 def _with_choices(sheet: Sheet, name: str, choices: pa.Array) -> Sheet:
-    lengths = np.asarray(pc.list_value_length(choices).fill_null(0))
+    lengths = list_lengths(choices)
     first = choices.flatten().take(pa.array(lengths.cumsum() - lengths, mask=lengths == 0))
     tokens = _of_each(_field(first, "logprobs", "content"), "logprob")
     found = {

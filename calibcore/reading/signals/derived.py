@@ -17,11 +17,12 @@ from calibcore.reading.questions import SKIP_INVALID, InvalidRows, first_rows
 from calibcore.reading.sheet import Derivation, Loss, Sheet
 from calibcore.reading.signals import lists, names
 from calibcore.reading.signals.members import first_members, holds_members
-from calibcore.signals import CONFIDENCE_WORDS, count_votes, stated_confidences
+from calibcore.signals import count_votes, stated_confidences
 from calibcore.signals.ensembles import SINGLE
 from calibcore.signals.ragged import Ragged
 from calibcore.signals.tokens import token_probabilities
 from calibcore.signals.votes import are_right, plain_answers
+from calibcore.signals.words import confidence_words
 
 VOTE_SHARE, VOTE_ENTROPY = "vote-share", "vote-entropy"
 MAJORITY_RIGHT, RESPONSE_RIGHT = "majority-correct", "response-correct"
@@ -76,12 +77,7 @@ def _states_confidence(column: Column, options: ReadOptions, is_chosen: bool) ->
         texts = texts.head(_TRIED_STATEMENTS)
         return 2 * np.isfinite(stated_confidences(texts, needs_cue=True)).sum() > len(texts)
     worded = [text for text in texts.unique() if not cells.is_number(text)][:_TRIED_STATEMENTS]
-    return bool(np.isfinite(stated_confidences(worded, _words(options))).any())
-
-
-def _words(options: ReadOptions) -> dict[str, float]:
-    table = {**CONFIDENCE_WORDS, **dict(options.words)}
-    return {phrase: value for phrase, value in table.items() if value is not None}
+    return bool(np.isfinite(stated_confidences(worded, confidence_words(options.words))).any())
 
 
 def with_signals(sheet: Sheet, options: ReadOptions) -> Sheet:
@@ -210,7 +206,9 @@ def _with_votes(sheet: Sheet, column: Column, truth: Column | None) -> Sheet:
 
 def _with_stated(sheet: Sheet, column: Column, label: str | None, options: ReadOptions) -> Sheet:
     is_response = names.is_response(column.name)
-    stated: Floats = stated_confidences(column.whole, _words(options), needs_cue=is_response)
+    stated: Floats = stated_confidences(
+        column.whole, confidence_words(options.words), needs_cue=is_response
+    )
     found = Derivation(f"{column.name} (stated)", column.name, "stated", label)
     note = f"Read the confidence that {quoted(column.name)} states in figures or words."
     unread = column.whole[np.isnan(stated)].dropna().astype(str)

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from calibcore.arrays import Ints
 from calibcore.errors import InputError
 from calibcore.phrases import quoted
 from calibcore.reading.cells import MISSING
-from calibcore.table_columns import arrow_column, is_list
+from calibcore.table_columns import arrow_column, is_list, list_lengths
 
 _ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.+-]+"""
 _WITHOUT_COMMAS = re.compile(rf"\[\s*+(?:(?>{_ITEM})\s*+)++\]")
@@ -47,7 +46,7 @@ def flattened(column: pd.Series) -> tuple[pd.Series, Ints]:
     """Every item in order, and how many each row has."""
     if isinstance(column.dtype, pd.ArrowDtype):
         lists = arrow_column(column)
-        items, lengths = lists.flatten(), np.asarray(pc.list_value_length(lists).fill_null(0))
+        items, lengths = lists.flatten(), list_lengths(lists)
     else:
         rows = [_items(cell, number, str(column.name)) for number, cell in column.items()]
         items = arrow_column([item for row in rows for item in row])
