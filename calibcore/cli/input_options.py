@@ -17,6 +17,12 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--labels", metavar="FILE", help="a second file of labels, matched by id or by row")
     add("--label", metavar="COL", help="the outcome column; a comma list for one-hot outcomes")
+    add("--outcome")
+    add("--missing-label")
+    add("--ignore", action="append")
+    add("--group", action="append")
+    add("--split-by")
+    add("--date-format")
     add("--score", metavar="COL", action="append", help="a score column; repeat for several models")
     add("--classes", metavar="COL,COL,...", help="a column for each class, or one column of lists")
     add("--class-names", metavar="NAME,...", help="the classes, in the order of their scores")

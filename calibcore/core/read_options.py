@@ -13,7 +13,7 @@ SCALES: tuple[FileScale, ...] = get_args(FileScale)
 MEANINGS: tuple[Meaning, ...] = get_args(Meaning)
 REQUESTED_SIGNALS = ("margin", "entropy", "recalibrated")
 
-_REPEATED = ("score", "ranking", "uncertainty")
+_REPEATED = ("score", "ranking", "uncertainty", "ignore", "group")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,16 @@ class ReadOptions:
     """The file that holds the labels: the name of one of the files given, or else a path."""
     label: tuple[str, ...] = ()
     """The column of outcomes, or one column for each class if they are one-hot."""
+    outcome: str | None = None
+    """A comparison that is the event, such as "score1 > score2"."""
+    missing_label: str | None = None
+    """What a blank label, or a row that the labels file lacks, counts as."""
+    ignore: tuple[str, ...] = ()
+    """Columns that get no role."""
+    group: tuple[str, ...] = ()
+    """Columns that are groups, whatever their values suggest."""
+    split_by: str | None = None
+    """The column that marks the fitting rows and the test rows."""
     score: tuple[str, ...] = ()
     """A column for each model."""
     classes: tuple[str, ...] = ()
@@ -49,6 +59,8 @@ class ReadOptions:
     """The column of subjects whose rows are not independent."""
     time: str | None = None
     """The column of dates."""
+    date_format: str | None = None
+    """A `strptime` format for that column."""
     follow_up: str | None = None
     """The column with each row's time to its event, or to the end of its observation."""
     horizon: float | None = None
@@ -99,8 +111,8 @@ class ReadOptions:
         for name in given.keys() & {"label", "classes", "class_names", "signals", *_REPEATED}:
             columns = [given[name]] if isinstance(given[name], str | int) else given[name]
             given[name] = tuple(map(str, columns))
-        if "positive" in given:
-            given["positive"] = str(given["positive"])
+        for name in given.keys() & {"positive", "missing_label"}:
+            given[name] = str(given[name])
         words = dict(given.get("words", ()))
         given["words"] = tuple((phrase.strip().casefold(), words[phrase]) for phrase in words)
         where = given.get("where", ())

@@ -1,8 +1,34 @@
 """The part that each column of a table plays."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from calibcore.core.read_options import FileScale, Meaning
+
+Role = Literal[
+    "outcome",
+    "score",
+    "prediction",
+    "task",
+    "model",
+    "subject",
+    "date",
+    "follow-up",
+    "weight",
+    "split",
+    "group",
+    "unused",
+]
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """One line of the table of roles."""
+
+    name: str
+    role: Role
+    reason: str
+    """Why it has that role, in a sentence for the user."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +82,11 @@ class Roles:
     rankings: tuple[ModelColumns, ...] = ()
     inputs: frozenset[str] = frozenset()
     """The columns that signals were derived from, and those that they were written to."""
+    columns: tuple[ColumnRole, ...] = ()
+    """The table of roles. In a `Dataset` it has one line for each column, in the file's order."""
+
+    def named(self, role: Role) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.role == role)
 
     @property
     def label_columns(self) -> tuple[str, ...]:

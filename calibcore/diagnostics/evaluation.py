@@ -194,6 +194,7 @@ def results_to_dict(dataset: Dataset, evaluations: Sequence[Evaluation]) -> dict
     return {
         "models": [evaluation.to_dict() for evaluation in evaluations],
         "ranking_signals": strict(signals),
+        "columns": list(map(asdict, dataset.roles.columns)),
         "notes": list(dataset.notes),
         "sources": [{"name": each.name, "sha256": each.sha256} for each in dataset.sources],
     }
