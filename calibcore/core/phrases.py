@@ -1,32 +1,11 @@
-"""Numbers and outcomes in words, for the engine's own sentences and for the pages."""
+"""Counts, lists and outcomes in words, for the engine's own sentences and for the pages."""
 
-import math
 from collections.abc import Callable, Iterable
 
+from calibcore.core.numerals import percent as percent
+from calibcore.core.numerals import points as points
 from calibcore.core.validation import POSITIVE_NAMES
 from calibcore.core.view import POSITIVE, View
-
-
-def percent(share: float, decimals: int = 0) -> str:
-    """With more decimals only where they are needed to tell it from 0% or 100%.
-
-    >>> percent(0.742), percent(0.742, 1), percent(0.00031), percent(0.9984), percent(1)
-    ('74%', '74.2%', '0.031%', '99.84%', '100%')
-    """
-    from_end = 100 * min(abs(share), abs(1 - share))
-    if 1e-5 < from_end < 10**-decimals:
-        decimals = 1 - math.floor(math.log10(from_end))
-    return f"{100 * share:.{decimals}f}%"
-
-
-def points(difference: float) -> str:
-    """The size of a difference between two shares.
-
-    >>> points(-0.123), points(0.0475), points(0.01)
-    ('12 points', '4.8 points', '1 point')
-    """
-    size = f"{float(f'{100 * abs(difference):.2g}'):.10f}".rstrip("0").rstrip(".")
-    return "1 point" if size == "1" else f"{size} points"
 
 
 def counted(number: float, noun: str) -> str:

@@ -1,17 +1,25 @@
 """How figures, ranges, views and binnings are written."""
 
-import math
+from decimal import Decimal
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from calibcore.core.binning import COUNTED_SCHEMES, Binning, Scheme
-from calibcore.core.phrases import counted, names_its_event, percent
+from calibcore.core.numerals import MISSING as MISSING
+from calibcore.core.numerals import number as number
+from calibcore.core.numerals import p_value as p_value
+from calibcore.core.numerals import percent, trimmed
+from calibcore.core.numerals import signed_points as signed_points
+from calibcore.core.phrases import counted, names_its_event
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import CLASS_PREFIX, POSITIVE, TOP_LABEL, View
 from calibcore.inference.bins import BinTable
+from calibcore.numerics.memo import memoised
 
-MISSING = "–"
 _LISTED_ITEMS = 4
+_MOST_EDGE_DECIMALS = 12
 
 SCHEME_NAMES: dict[Scheme, str] = {
     "equal-width": "Equal width",
@@ -23,26 +31,7 @@ SCHEME_NAMES: dict[Scheme, str] = {
 
 
 def share(value: float | None, decimals: int = 2) -> str:
-    """A figure such as ECE, as a percentage."""
-    return (
-        MISSING
-        if value is None or math.isnan(value)
-        else percent(value, decimals).replace("-", "−")
-    )
-
-
-def number(value: float | None, decimals: int = 3) -> str:
-    """A figure such as Brier. A small one keeps two significant digits."""
-    if value is None or math.isnan(value):
-        return MISSING
-    if 1e-9 < abs(value) < 10 ** (1 - decimals):
-        decimals = 1 - math.floor(math.log10(abs(value)))
-    return f"{value:z,.{decimals}f}".replace("-", "−")
-
-
-def signed_points(difference: float, decimals: int = 1) -> str:
-    """A gap in percentage points, with its sign."""
-    return f"{100 * difference:+z.{decimals}f}".replace("-", "−")
+    return percent(value, decimals)
 
 
 def cell(value: object, max_length: int = 200) -> str:
@@ -67,18 +56,32 @@ def _short_float(value: float) -> str:
     return text if "." in text or "e" in text or float(text) == value else repr(float(value))
 
 
-def p_value(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+@memoised()
+def bin_names(table: BinTable) -> list[str]:
+    """Each bin's range. An edge is written one way, with the decimals that keep the edges apart."""
+    edges = np.union1d(table.low, table.high).tolist()
+    decimals = np.full(len(edges), 4 if table.binning.scheme == "distinct" else 1)
+    while True:
+        texts = list(map(_edge, edges, decimals))
+        values = [Decimal(text.removesuffix("%")) for text in texts]
+        clashes = np.flatnonzero([low >= high for low, high in pairwise(values)])
+        if len(clashes) == 0:
+            break
+        decimals[np.union1d(clashes, clashes + 1)] += 1
+    written = dict(zip(edges, texts, strict=True))
+    ends = zip(table.low.tolist(), table.high.tolist(), strict=True)
+    return [written[a] if a == b else f"{written[a]} to {written[b]}" for a, b in ends]
+
+
+def _edge(edge: float, decimals: int) -> str:
+    """Edges that no readable number of decimals can part are written in full."""
+    if decimals > _MOST_EDGE_DECIMALS:
+        return f"{Decimal(repr(edge)).scaleb(2):g}%" if edge % 1 else percent(edge)
+    return trimmed(percent(edge, decimals))
 
 
 def bin_range(table: BinTable, index: int) -> str:
-    """With enough decimals to tell a narrow bin's ends apart."""
-    low, high = float(table.low[index]), float(table.high[index])
-    if low == high:
-        text = f"{100 * low:.6g}%"
-        return f"{100 * low:.16g}%" if text == "100%" else text
-    decimals = min(max(1, -math.floor(math.log10(100 * (high - low)))), 10)
-    return f"{percent(low, decimals)} to {percent(high, decimals)}".replace(".0%", "%")
+    return bin_names(table)[index]
 
 
 def view_label(predictions: Predictions, name: str) -> str:
