@@ -108,6 +108,8 @@ class Sheet:
     known: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `ReadOptions` that the file's format settles."""
     derivations: tuple[Derivation, ...] = ()
+    outcome_sources: tuple[str, ...] = ()
+    """The columns that a stated outcome was worked out from. They are never scores or groups."""
     written: Written | None = None
     """For delimited text or a worksheet that was parsed with `keep_text`."""
 
