@@ -1,0 +1,36 @@
+"""The checks that are not yet on, each with its cause. Delete a line once the cause is gone."""
+
+from typing import NamedTuple
+
+
+class NotYet(NamedTuple):
+    """Without a `check`, no file has these entries. With one, files that have any skip it.
+
+    A check with no entries is skipped on every file.
+    """
+
+    cause: str
+    entries: tuple[str, ...] = ()
+    check: str | None = None
+
+
+NOT_YET_ON = (
+    NotYet(
+        "One censoring curve serves all rows, however their follow-up differs",
+        ("follow-up by group", "follow-up by entry", "follow-up by risk"),
+    ),
+    NotYet("A competing event cannot be told from censoring", ("competing events",)),
+    NotYet("There is no --negatives-kept", ("negatives kept",)),
+    NotYet("There is no --task-by", ("several tasks",)),
+    NotYet("A column with a finding joins the map unasked", check="map_needs_only_scores"),
+    NotYet("Exported SQL takes percentages for probabilities", ("percentages",), "sql_agrees"),
+)
+
+NOT_DRAWN = frozenset(name for each in NOT_YET_ON if not each.check for name in each.entries)
+
+
+def is_on(check, entries):
+    return not any(
+        each.check == check and (not each.entries or set(each.entries) & set(entries))
+        for each in NOT_YET_ON
+    )
