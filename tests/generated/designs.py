@@ -135,7 +135,7 @@ def _drop_negatives(d, rng):
 
 
 def _write_weights(d):
-    d.columns["weight"], d.known["weight"] = d.weight, "weight"
+    d.columns["weight"], d.options["weight"] = d.weight, "weight"
 
 
 def rounding(d, rng):
