@@ -9,7 +9,7 @@ import pandas as pd
 from calibcore.core.predictions import Predictions
 from calibcore.core.ranking_signal import RankingSignal
 from calibcore.core.read_options import ReadOptions
-from calibcore.core.roles import Roles
+from calibcore.core.roles import ColumnRole, Roles
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Ints
 
@@ -69,6 +69,15 @@ class Dataset:
     """For each table row, the number that the user sees in its file."""
     read_written: Callable[[], pd.DataFrame] | None = None
     """Gives the table of `as_written`, where the files' text was kept."""
+
+    @property
+    def undecided(self) -> list[str]:
+        """While the files are being read, the columns that have no role yet."""
+        decided = {line.name for line in self.roles.columns}
+        return [name for name in self.table.columns.tolist() if name not in decided]
+
+    def with_roles(self, *lines: ColumnRole) -> "Dataset":
+        return replace(self, roles=self.roles.adding(lines))
 
     def as_written(self) -> "Dataset":
         """For saving rows: the table has each text file's own cells, so 0.50 stays 0.50."""

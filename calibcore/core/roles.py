@@ -1,6 +1,7 @@
 """The part that each column of a table plays."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from calibcore.core.read_options import FileScale, Meaning
@@ -19,6 +20,9 @@ Role = Literal[
     "group",
     "unused",
 ]
+Kind = Literal["id", "time", "part", "importance", "codes", "amount", "plain", "leak", "unclear"]
+"""What a group or an unused column holds. A "part" is a fold or a batch, "importance" is weights
+for a shift, and a "leak" gives the outcome away. An "unclear" one may be a leak or a real fault."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class ColumnRole:
     role: Role
     reason: str
     """Why it has that role, in a sentence for the user."""
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,16 @@ class Roles:
 
     def named(self, role: Role) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns if column.role == role)
+
+    def of_kind(self, *kinds: Kind) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.kind in kinds)
+
+    def adding(self, lines: Iterable[ColumnRole]) -> "Roles":
+        """A column keeps the first line that it was given."""
+        table: dict[str, ColumnRole] = {}
+        for line in (*self.columns, *lines):
+            table.setdefault(line.name, line)
+        return replace(self, columns=tuple(table.values()))
 
     @property
     def label_columns(self) -> tuple[str, ...]:

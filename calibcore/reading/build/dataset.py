@@ -27,6 +27,7 @@ from calibcore.reading.signals.embeddings import (
 )
 from calibcore.reading.sources import Tables, tables_to_read
 from calibcore.reading.structure import with_structure
+from calibcore.reading.structure.table import with_first_lines
 
 _EXTENSIONS = re.compile(
     r"(\.(csv|tsv|txt|dat|gz|zip|xls[xmb]?|ods|parquet|jsonl?|np[yz]))+$", re.I
@@ -98,7 +99,7 @@ def _dataset(
         sources=tuple(file.source for file in files if file.source),
         predicted_column=roles.models[0].predicted if roles.models else None,
         case_ids=ids,
-        roles=roles,
+        roles=with_first_lines([part.roles for part in parts], table.columns, tables.options),
         options=tables.options,
         rows_read=sum(len(sheet.frame) for _, sheet in tables.scores),
         row_numbers=frames[0].index.append([frame.index for frame in frames[1:]]),
