@@ -6,15 +6,40 @@ default.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Annotated, Any, Literal, Self
 
 from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, Scheme
-from calibcore.core.filtering import Conditions
-from calibcore.core.read_options import ReadOptions
+from calibcore.core.flags import Flag, setting_types
+from calibcore.core.flags import changed as changed
+from calibcore.core.read_options import Conditions, Name, Names, ReadOptions
 from calibcore.errors import InputError
 
-_READING = {each.name: each.default for each in fields(ReadOptions)}
+Period = Literal["day", "week", "month", "quarter", "year"]
+Section = Literal[
+    "measures",
+    "bins",
+    "sensitivity",
+    "models",
+    "classes",
+    "groups",
+    "time",
+    "recalibration",
+    "distributions",
+    "decisions",
+    "shift",
+]
+
+_analysis = partial(Flag, "analysis")
+_findings = partial(Flag, "findings")
+_fitting = partial(Flag, "recalibration")
+_decisions = partial(Flag, "decisions")
+_shift = partial(Flag, "shift")
+_report = partial(Flag, "report")
+
+_INFERRED = ReadOptions()
+_READING = setting_types(ReadOptions)
 # The reading options that may name a file.
 SIDE_FILES = ("labels", "embeddings", "reference")
 # Giving one of these takes back the others.
@@ -34,56 +59,63 @@ _RIVALS = {
 class Analysis:
     """None, or an empty tuple, leaves the choice to the data."""
 
-    files: tuple[str, ...] = ()
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    files: Names = ()
+    reading: ReadOptions = _INFERRED
     """With the row filter, `where`."""
 
-    model: str | None = None
-    view: str | None = None
-    bins: int | Literal["auto"] | None = None
-    scheme: Scheme | None = None
-    edges: tuple[float, ...] = ()
-    closed: Closed = "left"
-    tolerance: float | None = None
+    model: Annotated[Name, _analysis("NAME", "which model, where there are several")] = None
+    view: Annotated[Name, _analysis("NAME", "positive, top-label or a class")] = None
+    bins: Annotated[int | Literal["auto"] | None, _analysis("N", "1 to 1000, or auto (15)")] = None
+    scheme: Annotated[Scheme | None, _analysis("", "how to bin")] = None
+    edges: Annotated[tuple[float, ...], _analysis("E,...", "your own bin edges", commas=True)] = ()
+    closed: Annotated[Closed, _analysis("", "the side of a bin that holds its edge")] = "left"
+    tolerance: Annotated[float | None, _analysis("X", "the average error that you accept")] = None
 
-    period: Literal["day", "week", "month", "quarter", "year"] | None = None
-    search: tuple[str, ...] = ()
-    """The columns to look for findings in."""
-    codes: tuple[str, ...] = ()
-    """Columns of numbers to group by value."""
-    ranges: tuple[str, ...] = ()
-    """Columns of numbers to group by range."""
+    period: Annotated[Period | None, _findings("", "the unit of time to search by")] = None
+    search: Annotated[Names, _findings("COL", "look for groups in these columns only")] = ()
+    codes: Annotated[Names, _findings("COL", "group these numbers by value")] = ()
+    ranges: Annotated[Names, _findings("COL", "group these numbers by range")] = ()
 
-    split: Literal["auto", "folds", "time"] = "auto"
-    fit_where: Conditions = ()
-    score_where: Conditions = ()
-    fit_file: tuple[str, ...] = ()
-    fit_file_reading: ReadOptions = field(default_factory=ReadOptions)
-    """Only where it differs from how the main files were read."""
-    feature: tuple[str, ...] = ()
-    top_label: bool = False
-    plain: bool = False
-    no_groups: bool = False
-    refit_all: bool = False
+    split: Annotated[
+        Literal["auto", "folds", "time"],
+        _fitting("", "which rows to hold out (auto follows a split column or a drift)"),
+    ] = "auto"
+    fit_where: Annotated[Conditions, _fitting("COL=VALUE", "fit on these rows")] = ()
+    score_where: Annotated[Conditions, _fitting("COL=VALUE", "score these rows")] = ()
+    fit_file: Annotated[Names, _fitting("FILE", "fit on this file")] = ()
+    fit_file_reading: Annotated[
+        ReadOptions, _fitting("OPTION=VALUE", "an input option for that file alone")
+    ] = _INFERRED
+    feature: Annotated[Names, _fitting("COL", "a column that the map may use")] = ()
+    top_label: Annotated[bool, _fitting("", "fit yes/no methods to the top label alone")] = False
+    plain: Annotated[bool, _fitting("", "vector and matrix scaling without a penalty")] = False
+    no_groups: Annotated[bool, _fitting("", "try no map that uses a group")] = False
+    refit_all: Annotated[bool, _fitting("", "ship a map refitted on the scored rows too")] = False
 
-    threshold: float | None = None
-    target_accuracy: float = 0.95
-    coverage: float = 0.9
-    per_class: bool = False
-    recalibrate_by: str | None = None
-    abstain_by: str | None = None
+    threshold: Annotated[float | None, _decisions("X", "the risk at which to act")] = None
+    target_accuracy: Annotated[float, _decisions("X", "for the answers that are kept")] = 0.95
+    coverage: Annotated[float, _decisions("X", "of the prediction sets")] = 0.9
+    per_class: Annotated[bool, _decisions("", "reach that coverage in each class")] = False
+    recalibrate_by: Annotated[Name, _decisions("METHOD", "to compare in net benefit")] = None
+    abstain_by: Annotated[Name, _decisions("NAME", "the model or signal to abstain by")] = None
 
-    target: tuple[str, ...] = ()
-    target_reading: ReadOptions = field(default_factory=ReadOptions)
-    shift_method: Literal["classifier", "bins", "priors", "given"] | None = None
-    shift_column: tuple[str, ...] | None = None
-    shift_weight: str | None = None
+    target: Annotated[Names, _shift("FILE", "predictions on new cases, labelled or not")] = ()
+    target_reading: Annotated[
+        ReadOptions, _shift("OPTION=VALUE", "an input option for that file alone")
+    ] = _INFERRED
+    shift_method: Annotated[
+        Literal["classifier", "bins", "priors", "given"] | None, _shift("", "how to weight rows")
+    ] = None
+    shift_column: Annotated[Names | None, _shift("COL", "a column for the classifier")] = None
+    shift_weight: Annotated[Name, _shift("COL", "your own importance weights")] = None
 
-    title: str = "Calibration report"
-    notes: str = ""
-    sections: tuple[str, ...] | None = None
-    group_by: tuple[str, ...] = ()
-    show_rows: bool = False
+    title: Annotated[str, _report("TEXT", "the report's title")] = "Calibration report"
+    notes: Annotated[str, _report("TEXT", "your own words, as plain text")] = ""
+    sections: Annotated[
+        tuple[Section, ...] | None, _report("", "what follows page one", commas=True)
+    ] = None
+    group_by: Annotated[Names, _report("COL", "add a table of this column's groups")] = ()
+    show_rows: Annotated[bool, _report("", "list individual rows of the worst bin")] = False
 
     def __post_init__(self) -> None:
         self.binning(lambda: DEFAULT_BINS)
@@ -147,14 +179,6 @@ class Analysis:
 
 
 _FILE_LISTS = ("files", "fit_file", "target")
-SETTINGS: dict[str, Any] = _READING | {
-    each.name: each.default_factory() if callable(each.default_factory) else each.default
-    for each in fields(Analysis)
-}
+SETTINGS = {each.name: each.default for each in (*fields(ReadOptions), *fields(Analysis))}
 """The default of everything that `Analysis.edited` takes."""
-
-
-def changed(settings: Analysis | ReadOptions) -> dict[str, Any]:
-    """The fields that are not at their defaults."""
-    values = {each.name: getattr(settings, each.name) for each in fields(settings)}
-    return {name: value for name, value in values.items() if value != SETTINGS[name]}
+SETTING_TYPES = _READING | setting_types(Analysis)

@@ -1,20 +1,19 @@
 """An analysis with its files: what every page, report and command works on."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from calibcore.analysis.files import Disk, Files, named, parsed, read, shelved
-from calibcore.analysis.saving import checked, from_json
-from calibcore.analysis.settings import SIDE_FILES, Analysis, changed
+from calibcore.analysis.saving import from_json
+from calibcore.analysis.settings import SETTING_TYPES, SIDE_FILES, Analysis
 from calibcore.core.binning import Binning
 from calibcore.core.dataset import Dataset, short_paths
 from calibcore.core.filtering import Conditions, described, filtered, filtered_like
+from calibcore.core.flags import from_keywords
 from calibcore.core.phrases import listed
 from calibcore.core.predictions import Predictions
-from calibcore.core.read_options import ReadOptions
 from calibcore.core.view import View
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import SearchOptions
@@ -29,7 +28,6 @@ from calibcore.recalibration.datasets import Setup, compare_in_dataset
 from calibcore.shift.datasets import WeightChoice
 
 _FILE_OPTIONS = ("target", "fit_file", "labels", "reference")
-_COLUMN_LISTS = ("search", "codes", "ranges", "feature", "shift_column", "group_by", "sections")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +61,8 @@ class Study:
 
         if isinstance(analysis, str | Path):
             analysis = from_json(RawFile.open(analysis).data)
+        if not isinstance(analysis, Analysis | None):
+            raise InputError("The analysis must be the path of a saved one.")
         analysis = analysis or Analysis()
         if data:
             analysis = analysis.with_files(list(map(name_of, data)))
@@ -70,7 +70,7 @@ class Study:
         for option in given.keys() & set(_FILE_OPTIONS):
             names = list(map(name_of, _several(given[option])))
             given[option] = names[0] if option in SIDE_FILES else names
-        return cls(analysis.edited(**_settings(given)), files)
+        return cls(analysis.edited(**from_keywords(given, SETTING_TYPES)), files)
 
     def edited(self, **changes: Any) -> Self:
         return replace(self, analysis=self.analysis.edited(**changes))
@@ -244,15 +244,3 @@ def _spelled(dataset: Dataset, conditions: Conditions) -> Conditions:
 
 def _several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """From loose keywords: a name or a list for columns, and a mapping for conditions."""
-    reading = {name: options[name] for name in options if name in ReadOptions.__annotations__}
-    settings = changed(ReadOptions.of(**reading))
-    for name in options.keys() - reading.keys():
-        value = options[name]
-        if name.endswith("_where"):
-            value = ReadOptions.of(where=value).where
-        settings[name] = checked(name, _several(value) if name in _COLUMN_LISTS else value)
-    return settings

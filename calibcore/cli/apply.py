@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from calibcore.cli.input_options import add_input_options, chosen_model, read_options, side_files
+from calibcore.cli.options import add_settings, chosen_model, read_options
 from calibcore.display.escaping import terminal_text
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         help="FILE with the new columns; - prints it",
     )
     add("--model", metavar="NAME", help="which model, if not the one that the map was fitted to")
-    add_input_options(parser)
+    add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,10 +45,10 @@ def run(args: argparse.Namespace) -> int:
     from calibcore.reading import parse, read_files
     from calibcore.recalibration import METHODS, load_recalibrator, with_calibrated_columns
 
-    inputs = args.map, args.file, *side_files(args)
+    options = read_options(args, need_labels=False)
+    inputs = args.map, args.file, options.labels, options.embeddings, options.reference
     check_output(args.output, inputs)
     recalibrator = load_recalibrator(sys.stdin.buffer.read() if args.map == "-" else args.map)
-    options = read_options(args, need_labels=False)
     needed = None if args.model else partial(_needed, options, recalibrator)
     file = parse(args.file, keep_text=True, needed=needed)
     dataset = read_files([file], options if args.model else _as_fitted(options, file, recalibrator))

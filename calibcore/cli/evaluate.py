@@ -8,8 +8,7 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from calibcore.cli.analysis_options import add_analysis_options, study_from
-from calibcore.cli.input_options import add_input_options
+from calibcore.cli.options import add_settings, study_from
 from calibcore.display.escaping import terminal_text
 
 if TYPE_CHECKING:
@@ -39,8 +38,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         help="a range for any measure or for findings, such as auroc=0.7..; may be repeated",
     )
     add("--baseline", metavar="FILE", help="log loss must not be clearly worse than this model's")
-    add_analysis_options(parser)
-    add_input_options(parser)
+    add_settings(parser, "analysis", "findings")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -50,11 +48,12 @@ def run(args: argparse.Namespace) -> int:
     rules = [] if args.max_ece is None else [Requirement("ece", high=args.max_ece)]
     rules += map(Requirement.parse, args.require)
     study = study_from(args)
-    evaluations = {each.model: each.evaluation for each in study.of_each_model}
+    studies = (study,) if args.model else study.of_each_model
+    evaluations = {each.model: each.evaluation for each in studies}
     gates = {name: [required(each, rule) for rule in rules] for name, each in evaluations.items()}
     if args.baseline:
-        for name, gate in _against_baseline(study, args.baseline).items():
-            gates[name].append(gate)
+        compared = _against_baseline(study, args.baseline)
+        gates = {name: [*own, compared[name]] for name, own in gates.items()}
 
     if args.json:
         results = results_to_dict(study.dataset, list(evaluations.values()))

@@ -7,9 +7,7 @@ import json
 from textwrap import TextWrapper
 from typing import TYPE_CHECKING
 
-from calibcore.cli.analysis_options import add_analysis_options, study_from
-from calibcore.cli.comparison_options import add_comparison_options
-from calibcore.cli.input_options import add_input_options, chosen_model
+from calibcore.cli.options import add_settings, chosen_model, study_from
 
 if TYPE_CHECKING:
     from calibcore.core.binning import Binning
@@ -29,13 +27,9 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("files", nargs="*", metavar="FILE", help="labelled predictions")
     add("--method", metavar="NAME", help="fit this one on all rows, such as platt or isotonic")
     add("--save", metavar="MAP.json", help="write the map, for `apply` and `export`")
-    add("--model", metavar="NAME", help="which model, where the file holds several")
     add("--json", action="store_true", help="print strict JSON")
-
-    add = add_comparison_options(parser).add_argument
     add("--prevalence", type=float, metavar="X", help="the rate for --method intercept to aim at")
-    add_analysis_options(parser, with_verdict=False)
-    add_input_options(parser)
+    add_settings(parser, "analysis", "findings", "recalibration")
 
 
 def run(args: argparse.Namespace) -> int:

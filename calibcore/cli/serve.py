@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from calibcore.cli.analysis_options import add_analysis_options, study_from
-from calibcore.cli.comparison_options import add_comparison_options
-from calibcore.cli.input_options import add_input_options
+from calibcore.cli.options import EVERY_GROUP, add_settings, study_from
 
 _USUAL_PORTS = range(8501, 8601)
 
@@ -28,12 +26,8 @@ def parse(words: Sequence[str], commands: Iterable[str]) -> argparse.Namespace:
         prog="calibcore", usage="%(prog)s [FILE...] [options]", description="Open the dashboard."
     )
     parser.add_argument("files", nargs="*", metavar="FILE", help="predictions; - is standard input")
-    parser.add_argument("--model", metavar="NAME", help="the model to open on")
-    parser.add_argument("--target", action="append", metavar="FILE", help="new cases, for Shift")
     add_options(parser)
-    add_analysis_options(parser)
-    add_comparison_options(parser)
-    add_input_options(parser)
+    add_settings(parser, *EVERY_GROUP)
     args = parser.parse_intermixed_args(words)
     for name in args.files[:1]:
         if not Path(name).exists() and (meant := get_close_matches(name, list(commands), 1)):

@@ -3,8 +3,14 @@
 A refusal that starts with "it" follows "Cannot read FILE:".
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from calibcore.errors import InputError
-from calibcore.numerics.arrays import Ints
+
+if TYPE_CHECKING:  # The command's help reads these limits, and must not wait for numpy.
+    from calibcore.numerics.arrays import Ints
 
 MAX_FILE_BYTES = 1 << 30
 MAX_UNPACKED_BYTES = 4 << 30

@@ -105,8 +105,9 @@ def label_codes(labels: ArrayLike, n_rows: int, n_classes: int) -> Ints:
             values = values.astype(np.float64)
         except (TypeError, ValueError):
             raise InputError(
-                "Labels that are names need classes= (in column order) or, with one column of "
-                "scores, positive=."
+                "The labels are names, so say which class each score is for: use "
+                "cc.Predictions.from_probabilities with classes= (in column order) or, for one "
+                "column of scores, positive=."
             ) from None
     values = _one_per_row(values, n_rows, "labels")
     lowest, highest = values.min(), values.max()

@@ -10,15 +10,8 @@ from numpy.typing import ArrayLike
 
 from calibcore.core import sums
 from calibcore.core.arguments import as_predictions
-from calibcore.core.binning import (
-    DEFAULT_BINS,
-    Binning,
-    Closed,
-    Scheme,
-    equal_width_edges,
-    equal_width_finder,
-    partition,
-)
+from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, Scheme
+from calibcore.core.partition import equal_width_edges, equal_width_finder, partition
 from calibcore.core.phrases import counted, percent
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable

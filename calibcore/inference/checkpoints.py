@@ -3,7 +3,8 @@
 import numpy as np
 
 from calibcore.core import sums
-from calibcore.core.binning import Binning, partition
+from calibcore.core.binning import Binning
+from calibcore.core.partition import partition
 from calibcore.core.view import View
 from calibcore.numerics.arrays import Ints
 

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from calibcore.core.binning import Binning, partition
+from calibcore.core.binning import Binning
+from calibcore.core.partition import partition
 from calibcore.core.view import Rows, View
 from calibcore.inference.checkpoints import verdict_cells
 from calibcore.numerics.arrays import Floats, Ints, ratio

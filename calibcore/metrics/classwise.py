@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, equal_width_edges
+from calibcore.core.binning import DEFAULT_BINS, Binning, Closed
+from calibcore.core.partition import equal_width_edges
 from calibcore.core.predictions import Predictions
 from calibcore.core.validation import as_bits
 from calibcore.inference.bins import BinTable

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibcore.core.binning import Binning, partition
+from calibcore.core.binning import Binning
+from calibcore.core.partition import partition
 from calibcore.core.view import View
 from calibcore.inference.estimate import Z95
 from calibcore.inference.tally import Tally, exact_interval

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibcore.core.binning import cuts_at, equal_width_edges
+from calibcore.core.partition import cuts_at, equal_width_edges
 from calibcore.core.view import View
 from calibcore.inference.estimate import Estimate
 from calibcore.inference.tally import Tally

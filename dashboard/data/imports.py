@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from calibcore.analysis import Analysis, MissingFile, Study
-from calibcore.analysis.files import shelved
+from calibcore.analysis import Analysis, Study
+from calibcore.analysis.files import MissingFile, shelved
 from calibcore.core.dataset import Dataset
 from calibcore.errors import InputError
 from calibcore.reading import Ambiguity, Answer, ParsedFile, RawFile, ReadOptions, parse

@@ -9,12 +9,14 @@ import pandas as pd
 import pytest
 
 import calibcore as cc
-from calibcore.analysis import Analysis, MissingFile, Study
+from calibcore.analysis import Analysis, Study
+from calibcore.analysis.files import MissingFile
 from calibcore.analysis.saving import from_json, to_json
 from calibcore.analysis.settings import SETTINGS
 from calibcore.analysis.text import to_arguments, to_query, with_query
-from calibcore.cli import build_parser, main
-from calibcore.cli.analysis_options import study_from
+from calibcore.cli import build_parser, main, serve
+from calibcore.cli.options import study_from
+from calibcore.core.flags import flags_of
 from calibcore.core.read_options import ReadOptions
 from calibcore.reading import RawFile, parse
 from dashboard.samples import SAMPLES
@@ -28,6 +30,11 @@ AWKWARD = Analysis(
     edges=(0.1, 0.5),
     fit_where=(("p=q", "..3"),),
     sections=(),
+)
+PUNCTUATED = Analysis(
+    reading=ReadOptions(classes=("a,b", "c\\"), where=(("age>=65", "yes"),), outcome="a >= -1"),
+    fit_file_reading=ReadOptions(classes=("a,b", "c"), renormalise=True, first_label=1),
+    shift_column=(),
 )
 
 
@@ -66,7 +73,9 @@ def test_no_name_is_both_a_setting_and_a_reading_option():
     assert len(SETTINGS) == len(fields(Analysis)) + len(fields(ReadOptions))
 
 
-@pytest.mark.parametrize("analysis", [FULL, AWKWARD, Analysis(bins="auto", shift_column=())])
+@pytest.mark.parametrize(
+    "analysis", [FULL, AWKWARD, PUNCTUATED, Analysis(bins="auto", shift_column=())]
+)
 def test_it_survives_saving_and_linking(analysis):
     assert from_json(to_json(analysis).encode()) == analysis
     authored = Analysis(title=analysis.title, notes=analysis.notes)
@@ -74,14 +83,56 @@ def test_it_survives_saving_and_linking(analysis):
     assert "committee" not in str(to_query(analysis))
 
 
-@pytest.mark.parametrize("analysis", [FULL.edited(split="auto", fit_where=(("a", "b"),)), AWKWARD])
-def test_its_command_gives_it_again(analysis):
-    args = build_parser().parse_args(["report", *to_arguments(analysis), "-o", "report.html"])
+@pytest.mark.parametrize("analysis", [FULL.edited(split="auto"), AWKWARD, PUNCTUATED])
+@pytest.mark.parametrize("is_served", [False, True])
+def test_its_command_gives_it_again(analysis, is_served):
+    words = to_arguments(analysis)
+    args = (
+        serve.parse(words, [])
+        if is_served
+        else build_parser().parse_args(["report", *words, "-o-"])
+    )
     again = study_from(args).analysis
-    unflagged = ["files", "title", "notes", "target_reading", "fit_file_reading", "coverage"]
-    unflagged += ["per_class", "recalibrate_by", "abstain_by"]
-    assert again.edited(**{name: analysis.setting(name) for name in unflagged}) == analysis
+    assert again.edited(files=analysis.files) == analysis
     assert [Path(name) for name in again.files] == [Path(name) for name in analysis.files]
+
+
+def test_any_text_survives_a_command():
+    rng = np.random.default_rng(0)
+    parser = build_parser()
+    for _ in range(200):
+        a, b, c = ("".join(rng.choice(list("ab=,\\- >%'"), rng.integers(1, 6))) for _ in range(3))
+        reading = ReadOptions(classes=(a, b), where=((a, b), (c, "")), positive=c)
+        analysis = Analysis(reading=reading, target_reading=reading, search=(a, c), notes=b)
+        args = parser.parse_args(["report", *to_arguments(analysis), "-o-"])
+        assert study_from(args).analysis == analysis
+
+
+def test_every_setting_has_a_flag():
+    flagged = {*flags_of(Analysis), *flags_of(ReadOptions)}
+    assert SETTINGS.keys() - flagged == {"files", "reading", "need_labels"}
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"n_bins": 10}, "Did you mean 'bins'"),
+        ({"bins": 10**5000}, "so large a number"),
+        ({"bins": 2.5}, "a whole number or one of 'auto'"),
+        ({"horizon": "soon"}, "'horizon' cannot be 'soon'. It takes a number"),
+        ({"horizon": float("inf")}, "'horizon' cannot be inf"),
+        ({"tolerance": 10**400}, "'tolerance' cannot be"),
+        ({"where": "site=north"}, "a name with its value"),
+        ({"words": {"likely": "high"}}, "'words' cannot be"),
+        ({"cluster": ["a", "b"]}, "It takes text"),
+        ({"skip_invalid": "no"}, "true or false"),
+        ({"sections": ["colours"]}, "one of 'measures'"),
+        ({"analysis": 3}, "path of a saved one"),
+    ],
+)
+def test_a_keyword_of_the_wrong_type_is_refused_with_what_it_takes(keywords, cause):
+    with pytest.raises(cc.InputError, match=cause):
+        cc.audit(VISITS, **keywords)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +143,8 @@ def test_its_command_gives_it_again(analysis):
         ({"bins": 0}, "number of bins"),
         ({"bins": True}, "'bins' cannot be"),
         ({"files": "a.csv"}, "'files' cannot be"),
-        ({"label": ["y"]}, "wrong place"),
+        ({"label": ["y"]}, "no setting 'label'"),
+        ({"tolerance": 10**400}, "so large a number"),
         ({"tolerance": -1}, "tolerance"),
         ({"reading": {"where": [["a"]]}}, "'where' cannot be"),
     ],

@@ -168,7 +168,7 @@ def test_the_report_and_recalibrate_honour_the_same_split_and_filter(split, basi
     first = report(*arguments, "--sections=recalibration,decisions")
     assert basis in first.text
     command = next(line for line in first.text.splitlines() if line.startswith("calibcore report"))
-    assert split in command
+    assert split.replace("=", " ", 1) in command
     assert report(*shlex.split(command)[2:-2]).text == first.text
 
 

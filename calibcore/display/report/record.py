@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from calibcore.analysis import Study
-from calibcore.analysis.text import to_arguments
+from calibcore.analysis.settings import SETTINGS
+from calibcore.analysis.text import AUTHORED, to_arguments
 from calibcore.core.dataset import Source
 from calibcore.core.phrases import counted, points
 from calibcore.display import formats
@@ -88,4 +89,5 @@ def methods(study: Study) -> str:
 
 
 def command(study: Study) -> str:
-    return shlex.join(["calibcore", "report", *to_arguments(study.pinned), "-o", "report.html"])
+    analysis = study.pinned.edited(**{name: SETTINGS[name] for name in AUTHORED})
+    return shlex.join(["calibcore", "report", *to_arguments(analysis), "-o", "report.html"])

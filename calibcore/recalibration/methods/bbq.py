@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import betaln
 
-from calibcore.core.binning import Binning, partition
+from calibcore.core.binning import Binning
 from calibcore.core.limits import MAX_BINS
+from calibcore.core.partition import partition
 from calibcore.inference.tally import Tally
 from calibcore.recalibration.contract import BinaryTraining
 from calibcore.recalibration.methods.shared.per_class import binary_method

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from calibcore import InputError
-from calibcore.cli.input_options import add_input_options, read_options
+from calibcore.cli.options import add_settings, read_options
 from calibcore.reading import Ambiguity, RawFile, ReadOptions, parse, read_files
 
 
@@ -199,7 +199,7 @@ def test_options_survive_the_command_line():
         skip_invalid=True,
     )
     parser = argparse.ArgumentParser()
-    add_input_options(parser)
+    add_settings(parser)
     assert (
         read_options(parser.parse_args(shlex.split(shlex.join(options.as_arguments())))) == options
     )
