@@ -34,12 +34,12 @@ class Flag:
 
 
 @cache
-def setting_types(owner: type) -> dict[str, Any]:
+def setting_types(owner: Any) -> dict[str, Any]:
     return get_type_hints(owner)
 
 
 @cache
-def flags_of(owner: type) -> dict[str, Flag]:
+def flags_of(owner: Any) -> dict[str, Flag]:
     hints = get_type_hints(owner, include_extras=True).items()
     return {name: hint.__metadata__[0] for name, hint in hints if hasattr(hint, "__metadata__")}
 
@@ -209,7 +209,7 @@ def split_commas(text: str | None) -> Iterator[str]:
 
 def to_flags(settings: Any) -> list[str]:
     """The flags that give these settings, not yet quoted for a shell."""
-    words, flags = [], flags_of(type(settings))
+    words, flags = [], flags_of(settings.__class__)
     for name, value in changed(settings).items():
         if name not in flags:
             continue

@@ -95,7 +95,7 @@ class ReadOptions:
     @classmethod
     def of(cls, **options: Any) -> Self:
         """From loose keywords: a name or a list for columns, and a mapping for pairs."""
-        return cls(**from_keywords(options, setting_types(cls)))
+        return cls(**from_keywords(options, setting_types(ReadOptions)))
 
     def as_arguments(self) -> list[str]:
         """The command-line flags that give these options, not yet quoted for a shell."""
