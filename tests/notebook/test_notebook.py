@@ -75,7 +75,7 @@ def test_an_audit_gives_flat_numbers_and_a_report(tmp_path):
 def test_show_serves_a_frame_beside_a_dashboard_py_until_it_is_stopped(tmp_path, monkeypatch):
     (tmp_path / "dashboard.py").write_text("raise SystemExit('not ours')")
     monkeypatch.chdir(tmp_path)
-    with cc.show(FRAME, open_browser=False, score="y_prob") as dashboard:
+    with cc.show(FRAME, open_browser=False, score="y_prob", threshold=0.2) as dashboard:
         assert dashboard.url.startswith("http://127.0.0.1:")
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             dashboard.url
