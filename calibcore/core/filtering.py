@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.dates import dates_in, looks_like_dates
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed
-from calibcore.core.table_columns import as_dates, commonest_levels, factorized, holds_dates
+from calibcore.core.table_columns import commonest_levels, factorized
 from calibcore.core.validation import class_name
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools
@@ -32,7 +33,7 @@ _MAX_LISTED_NUMBERS = 30
 @memoised(keep=2)
 def filtered(dataset: Dataset, conditions: Conditions) -> Dataset:
     """The models on the matching rows, with a last note and options that say so."""
-    keep = matching_rows(dataset.table, conditions)
+    keep = matching_rows(dataset.table, conditions, dataset.options.date_format)
     narrowed = {column for column, _ in conditions}
     earlier = tuple(pair for pair in dataset.options.where if pair[0] not in narrowed)
     return replace(
@@ -50,12 +51,14 @@ def filtered_like(main: Dataset, other: Dataset) -> Dataset:
         return other
 
 
-def matching_rows(table: pd.DataFrame, conditions: Conditions) -> Bools:
+def matching_rows(
+    table: pd.DataFrame, conditions: Conditions, date_format: str | None = None
+) -> Bools:
     if unknown := [column for column, _ in conditions if column not in table]:
         raise InputError(f"There is no column {unknown[0]!r}.")
     keep = np.ones(len(table), bool)
     for name, values in by_column(conditions).items():
-        keep &= _matches(table[name], values)
+        keep &= _matches(table, name, values, date_format)
     if not keep.any():
         raise InputError(f"No rows have {described(conditions)}.")
     return keep
@@ -93,7 +96,10 @@ def choices(dataset: Dataset, name: str) -> list[str] | Span:
     is_numeric = column.dtype.kind in "iuf"
     if is_numeric and column.head(100_000).nunique() > _MAX_LISTED_NUMBERS:
         return Span(class_name(column.min()), class_name(column.max()), are_dates=False)
-    if holds_dates(column) and (dates := as_dates(column)).count():
+    dates = (
+        None if is_numeric else _readable_dates(dataset.table, name, dataset.options.date_format)
+    )
+    if dates is not None:
         return Span(str(dates.min().date()), str(dates.max().date()), are_dates=True)
     commonest = commonest_levels(column, _MAX_CHOICES, code_missing=True)[1]
     names = _as_text(commonest.sort_values() if is_numeric else commonest)
@@ -126,16 +132,28 @@ def _in_words(value: str) -> str:
     return f"from {low} to {high}" if low and high else f"from {low}" if low else f"up to {high}"
 
 
-def _is_ordered(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" or holds_dates(column)
+def _readable_dates(table: pd.DataFrame, name: str, date_format: str | None) -> pd.Series | None:
+    if not (date_format or looks_like_dates(table[name]) or table[name].dtype.kind in "iuf"):
+        return None
+    dates = dates_in(table, name, date_format).values
+    return dates if 2 * dates.count() > table[name].count() else None
 
 
-def _matches(column: pd.Series, values: list[str]) -> Bools:
-    found = np.zeros(len(column), bool)
-    ranges = [value for value in values if _RANGE in value and _is_ordered(column)]
-    for value in ranges:
-        found |= _in_range(column, *value.split(_RANGE, 1))
-    if exact := [value for value in values if value not in ranges]:
+def _matches(table: pd.DataFrame, name: str, values: list[str], date_format: str | None) -> Bools:
+    column, found, exact = table[name], np.zeros(len(table), bool), []
+    for value in values:
+        low, is_range, high = value.partition(_RANGE)
+        if is_range and column.dtype.kind in "iuf" and (ends := _numbers(low, high)):
+            found |= np.asarray(column.between(*ends))
+        elif is_range and (dates := _readable_dates(table, name, date_format)) is not None:
+            first = _period(low, name).start_time if low else dates.min()
+            last = _period(high, name).end_time if high else dates.max()
+            found |= np.asarray(dates.between(first, last))
+        elif is_range and column.dtype.kind in "iuf":
+            raise InputError(f"The ends of a range of {name} must be numbers.")
+        else:
+            exact.append(value)
+    if exact:
         codes, distinct = factorized(column, code_missing=True)
         names = _as_text(distinct)
         is_chosen = np.zeros(len(names), bool)
@@ -144,16 +162,11 @@ def _matches(column: pd.Series, values: list[str]) -> Bools:
     return found
 
 
-def _in_range(column: pd.Series, low: str, high: str) -> Bools:
-    if column.dtype.kind not in "iuf":
-        dates = as_dates(column).dt.tz_localize(None)
-        first = _period(low, column.name).start_time if low else dates.min()
-        last = _period(high, column.name).end_time if high else dates.max()
-        return np.asarray(dates.between(first, last))
+def _numbers(low: str, high: str) -> tuple[float, float] | None:
     try:
-        return np.asarray(column.between(float(low or "-inf"), float(high or "inf")))
+        return float(low or "-inf"), float(high or "inf")
     except ValueError:
-        raise InputError(f"The ends of a range of {column.name} must be numbers.") from None
+        return None
 
 
 def _period(text: str, column: object) -> pd.Period:
