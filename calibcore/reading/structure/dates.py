@@ -52,9 +52,9 @@ def with_dates(dataset: Dataset) -> Dataset:
         if options.need_labels:
             raise
         return replace(dataset, notes=(*dataset.notes, f"The dates are not used. {error.cause}"))
-    others = (column for column in dataset.roles.columns if column.name != name)
-    roles = replace(dataset.roles, time=name, columns=(*others, ColumnRole(name, "date", reason)))
-    return replace(dataset, roles=roles, notes=(*dataset.notes, *notes))
+    dated = replace(dataset.roles, time=name)
+    dataset = replace(dataset, roles=dated, notes=(*dataset.notes, *notes))
+    return dataset.with_roles(ColumnRole(name, "date", reason))
 
 
 def is_date_column(dataset: Dataset, name: str) -> bool:
@@ -67,19 +67,22 @@ def is_date_column(dataset: Dataset, name: str) -> bool:
         # Years are groups, and a spreadsheet's count of days is the size of many a duration.
         smallest = 2e4 if last_word & _DATE else 1.9e5
         return bool(sample.median() > smallest and as_dates(sample).notna().mean() > 0.98)
-    if last_word & _DATE and probe(column).astype(str).str.contains(r"\d\D+\d|\d{6}").mean() > 0.5:
-        return True  # Even if they cannot be read, which must then be said.
-    if not (date_format or looks_like_dates(column)):
+    is_named = bool(last_word & _DATE)
+    if not (is_named or date_format or looks_like_dates(column)):
         return False
     dates = dates_in(dataset.table, name, date_format)
-    share = 0.5 if last_word & _TIME else 0.9
-    return bool(dates.open_formats) or dates.values.count() > share * column.count()
+    if dates.open_formats:
+        return column.nunique() > 1
+    # Under such a name, dates in an unknown format must be asked about, not passed over.
+    if is_named and probe(column).astype(str).str.contains(r"\d\D+\d|\d{6}").mean() > 0.5:
+        return True
+    return dates.values.count() > (0.5 if last_word & _TIME else 0.9) * column.count()
 
 
 def _candidates(dataset: Dataset) -> list[str]:
     return [
         name
-        for name in dataset.context_columns
+        for name in dataset.undecided
         if (_OF_THE_SUBJECT | _OF_THE_OUTCOME).isdisjoint(words(name))
         and is_date_column(dataset, name)
     ]
@@ -100,12 +103,12 @@ def _checked(dataset: Dataset, name: str) -> list[str]:
     table, date_format = dataset.table, dataset.options.date_format
     times, unread = times_in(table, name, date_format), unread_dates(table, name, date_format)
     example = quoted(next(iter(unread), ""))
-    if (forms := dates_in(table, name, date_format).open_formats) and unread.nunique() > 1:
-        day = next(cell for cell in unread.unique() if _day(cell, forms[0]) != _day(cell, forms[1]))
+    if forms := dates_in(table, name, date_format).open_formats:
+        day = next(cell for cell in unread.unique() if len({_day(cell, f) for f in forms}) > 1)
         answers = (Answer(_day(day, f), {"time": name, "date_format": f}) for f in forms)
         question = f"The dates in {quoted(name)} can be read in more than one order."
         raise Ambiguity(f"{question} Which day is {quoted(day)}?", [*answers, _NO_DATES])
-    if not forms and len(unread) >= times.count():
+    if len(unread) >= times.count():
         such = f" cannot be read, such as {example}" if len(unread) else " are blank"
         raise UnreadDates(
             f"{'Most' if times.count() else 'All'} values of {quoted(name)}{such}, so it gives no "
