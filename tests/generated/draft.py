@@ -36,14 +36,14 @@ class Draft:
     weight: np.ndarray | float = 1.0
     kept: np.ndarray | bool = True
     judged: np.ndarray | bool = True
-    """The rows of the task whose result is held against the truth."""
+    """The rows, of one task and within any filter, whose result is held against the truth."""
     label: str = "label"
     scores: list[str] = field(default_factory=lambda: ["prob"])
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     stated: np.ndarray | None = None
     """The judged model's scores as the file has them, as probabilities."""
     options: dict[str, object] = field(default_factory=dict)
-    """What a user must say unasked, since no file can show it."""
+    """What a user says unasked: their settings, and what no file can show."""
     known: dict[str, object] = field(default_factory=dict)
     """What a user who knows the file would answer, as options."""
 

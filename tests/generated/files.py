@@ -11,10 +11,11 @@ from tests.generated.designs import DESIGNS
 from tests.generated.draft import Draft, Step
 from tests.generated.not_yet import NOT_DRAWN
 from tests.generated.passengers import PASSENGERS
+from tests.generated.settings import SETTINGS
 from tests.generated.truths import TRUTHS, Truth
 
 FEWEST_ROWS, MOST_ROWS = 20, 20_000
-ENTRIES = {entry.name: entry for entry in (*DESIGNS, *PASSENGERS)}
+ENTRIES = {entry.name: entry for entry in (*DESIGNS, *PASSENGERS, *SETTINGS)}
 
 
 @dataclass(frozen=True, eq=False)

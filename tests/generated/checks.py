@@ -1,0 +1,65 @@
+"""Every check of one file. A check takes a `Visit`, and yields a sentence for each fault.
+
+python -m tests.generated.checks FIRST [LAST] [--everything] runs them on the files of those seeds.
+"""
+
+import argparse
+import traceback
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.generated import agreement, figures, shipping
+from tests.generated.files import generate
+from tests.generated.not_yet import NOT_DRAWN, is_on
+from tests.generated.visit import Visit
+
+CHECKS = (
+    agreement.figures_are_the_files,
+    agreement.json_agrees,
+    agreement.words_agree,
+    agreement.row_order_changes_nothing,
+    agreement.command_repeats_the_report,
+    figures.tables_follow,
+    figures.groups_follow,
+    figures.sentences_follow,
+    figures.intervals_are_sound,
+    shipping.apply_agrees,
+    shipping.python_agrees,
+    shipping.sql_agrees,
+    shipping.map_needs_only_scores,
+)
+
+
+def faults(file, folder, *, everything=False):
+    """The first fault that each check finds. A refusal or a crash is one too."""
+    visit = Visit(file, folder)
+    try:
+        _ = visit.opened
+    except Exception as error:
+        yield f"it does not open: {_described(error)}"
+        return
+    for check in CHECKS:
+        if everything or is_on(check.__name__, file.entries):
+            try:
+                fault = next(check(visit), None)
+            except Exception as error:
+                fault = _described(error)
+            if fault:
+                yield f"{check.__name__}: {fault}"
+
+
+def _described(error):
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {Path(last.filename).name}:{last.lineno}: {error}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", type=int, nargs="+")
+    parser.add_argument("--everything", action="store_true", help="also what is not yet on")
+    args = parser.parse_args()
+    for seed in range(args.seeds[0], args.seeds[-1] + 1):
+        file = generate(seed, leave_out=() if args.everything else NOT_DRAWN)
+        with TemporaryDirectory() as folder:
+            if found := list(faults(file, Path(folder), everything=args.everything)):
+                print(file, *found, sep="\n    ", flush=True)
