@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from calibcore.core import sums
+from calibcore.core.rounding import allowance_term, rounding_step
 from calibcore.core.sampling import PLAIN, Sampling
 from calibcore.core.sums import Term
 from calibcore.core.validation import as_bits
@@ -81,6 +82,19 @@ class View(Memoising):
     @property
     def is_clustered(self) -> bool:
         return self.source.sampling.clusters is not None
+
+    @cached_property
+    def rounding_step(self) -> float:
+        return rounding_step(self.source.scores)
+
+    @cached_property
+    def allowance(self) -> Term | None:
+        """How much of a gap the tests put down to the way that the scores were written."""
+        rows = self.source
+        failed = rows[rows.scores == ~rows.outcomes]
+        has_stray = failed.sampling.n_cases(len(failed)) == 1
+        step = self.rounding_step
+        return allowance_term(step, has_stray) if step or has_stray else None
 
     @property
     def is_sorted(self) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calibcore.core import draws
 from calibcore.core.arguments import as_predictions
-from calibcore.core.phrases import percent
+from calibcore.core.numerals import number, percent
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
 from calibcore.core.validation import class_name
@@ -85,7 +86,7 @@ class _Halves:
 def _halves(predictions: Predictions) -> _Halves:
     """A coin decides for each subject. Stratifying would break exchangeability."""
     labels, sampling = predictions.known_labels, predictions.sampling
-    cases, fitting = sampling.cases(len(predictions)), sampling.coin_split(len(predictions))
+    cases, fitting = sampling.cases(len(predictions)), draws.coin_split(predictions)
     at, rest = np.flatnonzero(fitting), cases - fitting
     if not at.size or not rest.any():
         raise InputError("Prediction sets need some cases to fit on and some to hold out.")
@@ -124,7 +125,7 @@ class PredictionSets(Displayable):
     @property
     def summary(self) -> str:
         return (
-            f"{self.mean_size:.2f} classes a set for {exact_percent(self.target)} coverage; "
+            f"{number(self.mean_size, 2)} classes a set for {exact_percent(self.target)} coverage; "
             f"{percent(self.coverage.value or 0, 1)} on held-out cases"
         )
 

@@ -52,7 +52,7 @@ class CalibrationTest:
 @memoised()
 def calibration_test(view: View) -> CalibrationTest:
     cuts = verdict_cells(view)
-    cells = Tally.between(view, cuts)
+    cells = Tally.between(view, cuts).unrounded()
     if cells.pairs is not None:
         cells = replace(cells, pairs=cells.pairs.pooled())
     logits = logit(cells.confidence.clip(_LOGIT_CLIP, 1 - _LOGIT_CLIP))

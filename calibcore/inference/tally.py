@@ -1,8 +1,8 @@
 """Predicted against observed in sets of rows (bins, slices), and how far chance can part them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.special import betainc, betaincinv, ndtr
@@ -17,6 +17,7 @@ from calibcore.numerics.arrays import Bools, Floats, Ints, map_blocks, ratio
 ALPHA = 0.05
 
 _TINY = 1e-300
+_COUNT_DECIMALS = 7
 
 
 def exact_interval(events: Floats, trials: Floats, alpha: float = ALPHA) -> tuple[Floats, Floats]:
@@ -91,7 +92,7 @@ class Tally:
     def by_group(cls, view: View, codes: Ints, n_groups: int) -> "Tally":
         """`codes` gives each of the view's source rows its set."""
         pairs = group_pairs(view, codes, n_groups) if view.is_clustered else None
-        return cls(view, partial(_by_code, view, codes, n_groups), pairs)
+        return cls(view, cache(partial(_by_code, view, codes, n_groups)), pairs)
 
     @cached_property
     def count(self) -> Floats:
@@ -133,6 +134,21 @@ class Tally:
     def excess(self) -> Floats:
         """Observed less expected events, in mass; 0 where a set is empty."""
         return np.where(self.filled, self.gap * self.mass, 0.0)
+
+    def unrounded(self) -> "Tally":
+        """With each mean score moved towards its rate, as far as the scores' rounding allows.
+
+        This is the calibrated model that explains the outcomes best, so the tests are against it.
+        """
+        if self.view.allowance is None:
+            return self
+        reach, score = self.total(self.view.allowance).clip(0), np.nan_to_num(self.confidence)
+        moved, total = self.excess.clip(-reach, reach), self.total
+        added = {
+            sums.EXPECTED: moved,
+            sums.BERNOULLI_VARIANCE: moved * (1 - 2 * score - ratio(moved, self.mass, 0.0)),
+        }
+        return replace(self, total=lambda term: total(term) + added.get(term, 0))
 
     @cached_property
     def _outcome_weights(self) -> Floats:
@@ -245,10 +261,10 @@ class Tally:
         Without sampling weights it is the exact binomial test at the mean score, which errs on
         the safe side when the scores in a set differ (Hoeffding, 1956).
         """
-        events, others, odds_ratio = self._sampled
-        effect = self.design_effect(self.confidence)
+        (events, others, odds_ratio), null = self._sampled, self.unrounded()
+        effect = null.design_effect(null.confidence)
         events, others = events / effect, others / effect
-        score = _with_odds_times(np.nan_to_num(self.confidence), 1 / odds_ratio)
+        score = _with_odds_times(np.nan_to_num(null.confidence), 1 / odds_ratio)
         at_least = np.where(events > 0, betainc(np.maximum(events, _TINY), others + 1, score), 1)
         at_most = np.where(others > 0, betainc(np.maximum(others, _TINY), events + 1, 1 - score), 1)
         return np.minimum(1, 2 * np.minimum(at_least, at_most))
@@ -256,7 +272,8 @@ class Tally:
     @cached_property
     def normal_p_value(self) -> Floats:
         """Two-sided, from the normal approximation with `test_variance`."""
-        return 2 * ndtr(-ratio(np.abs(self.gap), np.sqrt(self.test_variance), 0.0))
+        null = self.unrounded()
+        return 2 * ndtr(-ratio(np.abs(null.gap), np.sqrt(null.test_variance), 0.0))
 
     def calibrated_gaps(self, draws: int, seed: int = 0) -> Floats:
         """(draws, sets): the gaps that a calibrated model with these scores could show.
@@ -267,15 +284,17 @@ class Tally:
         """
         rng = np.random.default_rng(seed)
         score = np.nan_to_num(self.confidence)
+        # The last bits of a sum follow the order of the rows, and must not change a whole number.
         trials = np.where(self.filled, self.trials(score), 0)
-        mean = np.minimum(score, 1 - score) * trials
+        mean = (np.minimum(score, 1 - score) * trials).round(_COUNT_DECIMALS)
         rate = 1 - ratio(self.calibrated_variance * trials**2, mean, 0.0)
-        size = ratio(mean, rate.clip(1e-12, 1), 0.0).round()
-        size = np.maximum(np.minimum(size, np.ceil(trials)), np.ceil(mean)).astype(np.int64)
+        size = ratio(mean, rate.clip(1e-12, 1), 0.0).round(_COUNT_DECIMALS).round()
+        most = np.ceil(trials.round(_COUNT_DECIMALS))
+        size = np.maximum(np.minimum(size, most), np.ceil(mean)).astype(np.int64)
         rate = ratio(mean, size.astype(np.float64), 0.0).clip(0, 1)
         # With sets on the outer axis, numpy sets up each binomial once.
         drawn = rng.binomial(size[:, None], rate[:, None], (len(size), draws)).T
-        gaps = (drawn - mean) * ratio(np.where(score > 0.5, -1.0, 1.0), trials, 0.0)
+        gaps = (drawn - mean) * ratio(np.where(score > 0.5 + 1e-9, -1.0, 1.0), trials, 0.0)
         if self.correlation is None:
             return gaps
         # The symmetric root leaves each set as much of its own skewed draw as it can.

@@ -1,18 +1,20 @@
 """Accuracy, Brier score and log loss of the whole prediction, whichever view is shown."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from calibcore.core import sums
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
+from calibcore.core.rounding import allowance, rounding_step
 from calibcore.core.view import TOP_LABEL, Rows, View
 from calibcore.inference.estimate import Estimate, mean_estimate
 from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.inference.tally import Tally
 from calibcore.metrics.measure import Measure
-from calibcore.numerics.arrays import EPSILON, Floats, map_blocks
+from calibcore.numerics.arrays import EPSILON, Bools, Floats, by_class, map_blocks, ratio
 from calibcore.numerics.memo import memoised
 
 
@@ -49,6 +51,49 @@ def clipped_rows(predictions: Predictions) -> int:
     """How many rows' log loss is held down by the clip."""
     clipped = label_probabilities(predictions) < EPSILON
     return int(predictions.sampling.cases(len(predictions))[clipped].sum())
+
+
+class Certainties(NamedTuple):
+    """The cases in which the model gave some outcome no chance, and those in which it was wrong."""
+
+    said: int
+    wrong: int
+
+
+@memoised()
+def certainties(predictions: Predictions) -> Certainties:
+    def rules_out(at: slice) -> Bools:
+        is_zero = by_class(predictions.probabilities_in(at)) < EPSILON
+        is_zero &= predictions.scores.ndim == 1 or predictions.scores[at] > -np.inf
+        return (is_zero if masked is None else is_zero & ~masked[at]).any(axis=1)
+
+    masked, cases = predictions.masked, predictions.sampling.cases(len(predictions))
+    said = np.concatenate(map_blocks(rules_out, *predictions.scores.shape))
+    return Certainties(int(cases[said].sum()), clipped_rows(predictions))
+
+
+@memoised()
+def unrounded_log_losses(predictions: Predictions) -> Floats:
+    """The losses once each score is moved towards its rate, as far as its rounding allows."""
+    scores, labels = predictions.scores, predictions.known_labels
+    if predictions.scale == "logit" or not (step := rounding_step(scores)):
+        return log_losses(predictions)
+    written = np.arange(round(1 / step) + 1) * step
+    levels = (by_class(scores) / step).round().astype(np.int32)
+    if len(predictions.classes) == 2:
+        # Many classes share their levels' rates, or each would fit its own noise.
+        levels[:, 1] += len(written)
+        written = np.tile(written, 2)
+    is_open = np.ones(levels.shape, np.bool_) if predictions.masked is None else ~predictions.masked
+    mass, of_label = (
+        predictions.sampling.weighted(np.ones(len(labels))),
+        (np.arange(len(labels)), labels),
+    )
+    events = np.bincount(levels[of_label], mass, len(written))
+    given = np.bincount(levels.ravel(), (mass[:, None] * is_open).ravel(), len(written))
+    reach = allowance(written, step)
+    moved = ratio(events, given, written).clip(written - reach, written + reach)[levels] * is_open
+    return -np.log(np.maximum(ratio(moved[of_label], moved.sum(axis=1), 0.0), EPSILON))
 
 
 def log_loss(predictions: Predictions) -> float:

@@ -48,7 +48,7 @@ def _afterwards(
         # map of one score, even one that they were fitted on.
         searched = Outcome(comparison.in_sample(name).recalibrator, split.scored).predictions()
     findings = findings_in(dataset, searched, view_name, options)
-    return Afterwards(name, verdict(held_out.view(view_name)), findings)
+    return Afterwards(name, verdict(held_out.view(view_name), options.tolerance), findings)
 
 
 def findings_in(

@@ -15,7 +15,7 @@ _MOST_ROWS = 50_000
 def as_cells(predictions: Predictions) -> Predictions:
     """A counted row for each cell and outcome, or the rows as they are if they are few or wide.
 
-    A cell takes the score of one of its rows, so tied scores and exact 0 and 1 stay as they were.
+    A cell takes the score of its middle row, so tied scores and exact 0 and 1 stay as they were.
     Rows with weights or clusters stay as they are too, since their variances need each row.
     """
     sampling = predictions.sampling
@@ -23,9 +23,12 @@ def as_cells(predictions: Predictions) -> Predictions:
     is_plain = predictions.kind != "multiclass" and all(each is None for each in needs_rows)
     if not is_plain or len(predictions) <= _MOST_ROWS:
         return predictions
-    cell = fine_cells(_unclipped_log_odds(predictions))
-    example = np.zeros(cell.max() + 1, np.intp)
-    example[cell] = np.arange(len(cell))
+    log_odds = _unclipped_log_odds(predictions)
+    cell = fine_cells(log_odds)
+    order = log_odds.argsort()
+    cuts = np.flatnonzero(np.diff(cell[order], prepend=-1, append=-1))
+    middles, example = order[(cuts[:-1] + cuts[1:]) // 2], np.zeros(cell.max() + 1, np.intp)
+    example[cell[middles]] = middles
     counts = np.bincount(2 * cell + predictions.known_labels, sampling.counts).astype(np.int64)
     filled = np.flatnonzero(counts)
     return replace(

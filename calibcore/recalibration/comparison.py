@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from calibcore.core.arguments import as_predictions
 from calibcore.core.binning import DEFAULT_BINS, Binning, Closed
+from calibcore.core.numerals import apart, number
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
@@ -24,6 +26,8 @@ from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.recommendation import Choice, choose
 from calibcore.recalibration.result import Failure, Outcome, Result
 from calibcore.recalibration.splits import Cases, Split, joined
+
+Veto = Literal["within tolerance", "backwards", "harms the target"]
 
 _SHORTLIST = 5
 # Each fold's logarithms and fits are kept for the next method, if the scores are no more than this.
@@ -42,6 +46,8 @@ class Comparison(Displayable):
     """What was chosen for the user, and what to beware of in the split."""
     refits_on_all: bool = False
     """Whether the map to ship is fitted on the scored rows too."""
+    veto: Veto | None = None
+    """Why no map is advised, whatever it would gain."""
     finished: dict[str, Result | Failure] = field(default_factory=dict)
 
     @classmethod
@@ -73,6 +79,10 @@ class Comparison(Displayable):
 
     def noting(self, *notes: str) -> "Comparison":
         return replace(self, notes=(*notes, *self.notes))
+
+    @memoised()
+    def vetoed(self, veto: Veto) -> "Comparison":
+        return replace(self, veto=veto)
 
     def run(self) -> Iterator[Result | Failure]:
         """Each method's result, simplest first, as soon as it is ready."""
@@ -111,10 +121,12 @@ class Comparison(Displayable):
 
     @property
     def summary(self) -> str:
-        losses = f"{self.original.log_loss:.4g} to {self.recommendation.log_loss:.4g}"
+        if self.veto:
+            return f"no map is advised ({self.veto})"
         if self.recommended == NONE:
             return f"no clear gain from {counted(self.n_tried, 'method')}"
-        return f"use {self.recommended}, held-out log loss from {losses}"
+        before, after = apart([self.original.log_loss, self.recommendation.log_loss], number, 4)
+        return f"use {self.recommended}, held-out log loss from {before} to {after}"
 
     @property
     def n_tried(self) -> int:
@@ -123,7 +135,10 @@ class Comparison(Displayable):
     @cached_property
     def choice(self) -> Choice:
         original, *tried = (result for result in self.run() if isinstance(result, Result))
-        return choose(original, tried, self.split)
+        choice = choose(original, tried, self.split)
+        if self.veto and choice.result is not original:
+            return replace(choice, result=original, ground="vetoed", runner_up=choice.result)
+        return choice
 
     @property
     def recommendation(self) -> Result:

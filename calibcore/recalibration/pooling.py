@@ -20,8 +20,7 @@ class Cells(NamedTuple):
 
 def fine_cells(log_odds: Floats) -> Ints:
     """Each row's cell, from 0 to 65,535 and in no useful order."""
-    probed = log_odds[:: len(log_odds) // 255 + 1]
-    middle = np.median(np.append(probed[np.isfinite(probed)], 0))
+    middle = np.median(np.append(log_odds[np.isfinite(log_odds)], 0), overwrite_input=True)
     with np.errstate(over="ignore"):
         bits = (log_odds - middle).astype(np.float32).view(np.uint32)
     return (bits >> _DROPPED_BITS).astype(np.intp)

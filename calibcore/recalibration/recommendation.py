@@ -26,7 +26,13 @@ _COST_OF_A_PARAMETER = 0.5
 _LEAST_SKILL = 0.01
 
 Ground = Literal[
-    "no clear gain", "too few rows", "best", "within noise", "too slight", "worth its complexity"
+    "no clear gain",
+    "too few rows",
+    "best",
+    "within noise",
+    "too slight",
+    "worth its complexity",
+    "vetoed",
 ]
 
 

@@ -13,12 +13,13 @@ from calibcore.core.predictions import Predictions
 from calibcore.core.sampling import Sampling
 from calibcore.core.view import View
 from calibcore.inference.bins import BinTable
+from calibcore.inference.calibration_test import calibration_test
 from calibcore.inference.estimate import Z95, Estimate, mean_estimate
 from calibcore.inference.tally import ALPHA
 from calibcore.inference.uncertainty import chance
 from calibcore.metrics import scores
 from calibcore.metrics.discrimination import auroc
-from calibcore.numerics.arrays import Floats, Ints
+from calibcore.numerics.arrays import EPSILON, Floats, Ints
 from calibcore.numerics.memo import Memoising, memoised
 from calibcore.recalibration.methods import NONE, Method
 from calibcore.recalibration.methods.shared.per_class import OneAgainstRest
@@ -29,6 +30,7 @@ _CURVE_POINTS = 200
 # Each fold is scored by a map fitted on the others, so their errors are not independent. That
 # adds a few units of total log loss, which matters only where the change is near 0.
 _FOLD_OVERLAP = 4
+_PROVEN = ALPHA / 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,8 @@ class Result:
     change: Estimate
     """In log loss from the original, paired row by row. Below 0 is better."""
     evidence: float
-    """The log of how much likelier the held-out labels are under the map than without it."""
+    """The log of how much likelier the held-out labels are under the map than without it,
+    beyond what rounding explains."""
     brier: float
     accuracy_change: float
     changed_classes: int
@@ -117,7 +120,7 @@ class Result:
             losses,
             sampling.mean(losses),
             change,
-            -sampling.mean(differences) * n,
+            _evidence(old, losses),
             sampling.mean(scores.brier_losses(new)),
             scores.accuracy(new) - scores.accuracy(old),
             int(sampling.cases(len(old))[is_changed].sum()),
@@ -144,6 +147,17 @@ class Result:
             "accuracy_change": self.accuracy_change,
             "changed_classes": self.changed_classes,
         }
+
+
+def _evidence(old: Predictions, losses: Floats) -> float:
+    """Rounding costs log loss that any map wins back. That counts only beside a proven fault."""
+    view, sampling = old.view(), old.sampling
+    is_excused = view.rounding_step and calibration_test(view).p_value >= _PROVEN
+    gains = (scores.unrounded_log_losses if is_excused else scores.log_losses)(old) - losses
+    if scores.clipped_rows(old) == 1:
+        # One stray 0 or 1 would outweigh every other row.
+        gains[scores.label_probabilities(old) < EPSILON] = 0
+    return sampling.mean(gains) * _effective_rows(gains, sampling)
 
 
 def _effective_parameters(method: Method, fitted: Recalibrator) -> int:

@@ -28,7 +28,7 @@ def test_ten_copies_of_every_row_change_no_figure(n, temperature, centre):
     copied = cc.Predictions.from_probabilities(once.labels[ids], once.scores[ids], clusters=ids)
     first, second = cc.evaluate(once), cc.evaluate(copied)
     assert second.verdict.p_value == pytest.approx(first.verdict.p_value, abs=0.002)
-    assert second.verdict.headline == first.verdict.headline
+    assert second.verdict.miscalibrated == first.verdict.miscalibrated
     assert second.table.p_value == pytest.approx(first.table.p_value)
     keys = "ece mce accuracy brier log_loss auroc slope intercept observed_expected spiegelhalter_z"
     for key in keys.split():
@@ -80,9 +80,9 @@ def test_a_handful_of_subjects_is_too_few_to_tell():
     scores = expit(np.random.default_rng(0).normal(0, 0.1, 600))
     ids = np.arange(6).repeat(100)
     model = cc.Predictions.from_probabilities(ids % 3 > 0, scores, clusters=ids)
-    verdict = cc.evaluate(model).verdict
-    assert verdict.headline == "There are too few subjects to tell"
-    assert "600 rows from 6 subjects" in verdict.text
+    assessment = cc.evaluate(model).assessment
+    assert assessment.headline == "There are too few subjects to tell"
+    assert "600 rows from 6 subjects" in assessment.text
 
 
 @pytest.mark.parametrize("design", ["shared", "correlated, uneven"])

@@ -152,14 +152,14 @@ def test_counts_give_the_figures_and_intervals_of_their_rows():
     expanded = cc.Predictions.from_probabilities(rows.y, rows.p)
     aggregated = cc.Predictions.from_probabilities(counted.y, counted.p, counts=counted["count"])
     assert figures(aggregated) == pytest.approx(figures(expanded), rel=1e-6)
-    assert cc.evaluate(aggregated).verdict.text == cc.evaluate(expanded).verdict.text
+    assert cc.evaluate(aggregated).assessment.text == cc.evaluate(expanded).assessment.text
 
 
 def test_the_scale_of_the_weights_is_no_evidence():
     weights = np.random.default_rng(0).lognormal(size=2000)
     small, large = (simulated.binary(weights=weights * scale) for scale in (2.0**-30, 2.0**30))
     assert figures(small) == pytest.approx(figures(large), rel=1e-6)
-    assert cc.evaluate(small).verdict.text == cc.evaluate(large).verdict.text
+    assert cc.evaluate(small).assessment.text == cc.evaluate(large).assessment.text
 
 
 def test_no_large_sample_interval_below_ten_of_an_outcome():
