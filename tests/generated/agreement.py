@@ -34,12 +34,9 @@ def figures_are_the_files(visit):
     bins = [each for each in visit.model["bins"] if each["count"]]
     own = {"n": len(score), "cases in bins": len(score)}
     given = {"n": visit.model["n"], "cases in bins": sum(each["count"] for each in bins)}
-    if "three classes" not in visit.file.entries:
-        own["view_brier"] = float(np.average((score - happened) ** 2, weights=weight))
-        given["view_brier"] = visit.model["metrics"]["view_brier"]["value"]
-        if weight @ score:
-            own["observed_expected"] = float(weight @ happened / (weight @ score))
-            given["observed_expected"] = visit.model["metrics"]["observed_expected"]["value"]
+    own["view_brier"] = float(np.average((score - happened) ** 2, weights=weight))
+    own["observed_expected"] = float(weight @ happened / (weight @ score))
+    given |= {key: each["value"] for key, each in visit.model["metrics"].items() if key in own}
     yield from differences(given, own)
 
 
@@ -47,7 +44,7 @@ def json_agrees(visit):
     yield from differences(visit.json["models"], visit.opened.results["models"])
     verdict = visit.model["verdict"]
     for key in ("standing", "headline", "action"):
-        yield from differences(getattr(visit.assessment, key), verdict[key], key)
+        yield from differences(getattr(visit.evaluation.assessment, key), verdict[key], key)
     prefix = f"{visit.model['name']}/" if len(visit.json["models"]) > 1 else ""
     flat = visit.opened.audit.to_metrics()
     for key, estimate in visit.model["metrics"].items():
@@ -56,13 +53,13 @@ def json_agrees(visit):
 
 def words_agree(visit):
     """The terminal and page one quote the assessment, and the advice on a map does not cross it."""
-    answer, verdict = visit.assessment, visit.model["verdict"]
+    answer, verdict = visit.evaluation.assessment, visit.model["verdict"]
     quoted = [verdict["headline"], *answer.sentences, *(each.text for each in answer.findings)]
     quoted.append(answer.advice.partition(". ")[0])
     surfaces = {"the terminal": visit.terminal, "page one": " ".join(visit.report["summary"].texts)}
     for name, text in surfaces.items():
         yield from (f"{name} lacks {each!r}" for each in quoted if plain(each) not in plain(text))
-    if verdict["headline"] not in repr(visit.opened.audit.evaluations[visit.model["name"]]):
+    if verdict["headline"] not in repr(visit.evaluation):
         yield "the repr lacks the headline"
     recommended = visit.opened.audit.recalibration.recommended
     if recommended != "none" and verdict["standing"] == "within tolerance":

@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.generated import agreement, figures, shipping
+from tests.generated import agreement, sentences, shipping, tables
 from tests.generated.files import generate
 from tests.generated.not_yet import NOT_DRAWN, is_on
 from tests.generated.visit import Visit
@@ -19,10 +19,13 @@ CHECKS = (
     agreement.words_agree,
     agreement.row_order_changes_nothing,
     agreement.command_repeats_the_report,
-    figures.tables_follow,
-    figures.groups_follow,
-    figures.sentences_follow,
-    figures.intervals_are_sound,
+    tables.tables_follow,
+    tables.groups_follow,
+    tables.intervals_are_sound,
+    sentences.verdict_follows,
+    sentences.findings_follow,
+    sentences.bins_follow,
+    sentences.gains_follow,
     shipping.apply_agrees,
     shipping.python_agrees,
     shipping.sql_agrees,

@@ -23,6 +23,7 @@ class Figure(NamedTuple):
     is_bound: bool
 
     def fits(self, value):
+        """For one value, or for each of an array."""
         if self.is_bound:
             return value < self.value
         value = abs(value) if self.is_size else value

@@ -35,7 +35,7 @@ def flags(options, without=()):
         if name == "classes":
             values = [",".join(value)]
         if name == "where":
-            values = map("=".join, value.items())
+            values = [column.replace("=", r"\=") + f"={value[column]}" for column in value]
         words += [f"--{name.replace('_', '-')}={each}" for each in values if name not in without]
     return words
 

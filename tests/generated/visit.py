@@ -34,8 +34,14 @@ class Visit:
         return self.opened.model
 
     @property
-    def assessment(self):
-        return self.opened.audit.evaluations[self.model["name"]].assessment
+    def evaluation(self):
+        return self.opened.audit.evaluations[self.model["name"]]
+
+    @cached_property
+    def methods(self):
+        """The library's table of recalibrators."""
+        binning = self.evaluation.table.binning
+        return self.opened.audit.recalibration.to_frame(self.model["view"], binning)
 
     def evaluate(self, *words):
         return run("evaluate", self.path, *flags(self.opened.options, without=["model"]), *words)

@@ -1,9 +1,4 @@
-"""Checks that printed numbers follow from the results, at the precision that they are printed to.
-
-The figures of one row or sentence must all come from one record, such as one bin or one finding.
-"""
-
-import re
+"""Checks that tables follow from the results, at the precision that they are printed to."""
 
 import numpy as np
 
@@ -12,7 +7,6 @@ from tests.generated.printed import (
     interval_fault,
     intervals_in,
     sentences_in,
-    unexplained,
 )
 from tests.generated.surfaces import terminal_table
 
@@ -47,7 +41,6 @@ _METHOD_COLUMNS = {
     "MCE (by chance)": ["mce", "mce_noise"],
     "Classes changed (accuracy)": ["changed_classes", "accuracy_change"],
 }
-_COIN, _ENOUGH_EVENTS = 0.5, 100
 
 
 def _rows(table):
@@ -83,13 +76,8 @@ def tables_follow(visit):
     for row in _rows(bins):
         yield from _misfits(row, _BIN_COLUMNS, visit.model["bins"])
     for table in _tables(visit, "recalibration", "Method"):
-        methods = visit.opened.audit.recalibration.to_frame(visit.model["view"], _binning(visit))
         for row in _rows(table):
-            yield from _misfits(row, _METHOD_COLUMNS, methods.to_dict("records"))
-
-
-def _binning(visit):
-    return visit.opened.audit.evaluations[visit.model["name"]].table.binning
+            yield from _misfits(row, _METHOD_COLUMNS, visit.methods.to_dict("records"))
 
 
 def groups_follow(visit):
@@ -112,55 +100,6 @@ def groups_follow(visit):
         for row in _rows(table):
             if row["Group"] in totals.index:
                 yield from _misfits(row, columns, [totals.loc[row["Group"]]])
-
-
-def sentences_follow(visit):
-    model, answer = visit.model, visit.assessment
-    whole = _whole(model)
-    parts = [_with_counts(each) for each in model["verdict"].get("evidence", ())]
-    for sentence in sentences_in(" ".join(answer.sentences)):
-        yield from _unexplained(sentence, [[whole, each] for each in [(), *parts]])
-    for finding in model["findings"]:
-        # What follows the brackets is about the other rows, which the results do not give.
-        own = re.search(r"\S+ points? too \w+ \(.*?\)|\(.*?\)", finding["text"])[0]
-        yield from _unexplained(own, [[finding, finding["observed"] - finding["predicted"]]])
-    filled = [each for each in model["bins"] if each["count"]]
-    about_bins = [*visit.report["bins"].texts[1:3], *_examples(visit)]
-    for text in about_bins:
-        yield from _unexplained(text, [[_with_counts(each), len(filled)] for each in filled])
-
-
-def _examples(visit):
-    texts = visit.report["summary"].texts
-    after = texts[texts.index("In counts") :] if "In counts" in texts else []
-    return [text for text in after if text.startswith("Of the")]
-
-
-def _with_counts(part):
-    return [part, part["count"] * part["accuracy"]]
-
-
-def _whole(model):
-    """What may be said of all the rows together."""
-    filled = [each for each in model["bins"] if each["count"]]
-    count = sum(each["count"] for each in filled)
-    ratio = model["metrics"]["observed_expected"]
-    return [
-        model["n"],
-        model["clusters"],
-        count,
-        ratio,
-        model["verdict"]["average_error"],
-        model["verdict"]["tolerance"],
-        model["metrics"]["auroc"]["value"],
-        _COIN,
-        _ENOUGH_EVENTS,
-    ]
-
-
-def _unexplained(text, records):
-    if left := unexplained(figures_in(text), records):
-        yield f"no result gives {', '.join(left)} in {text!r}"
 
 
 def intervals_are_sound(visit):
