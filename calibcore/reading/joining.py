@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from calibcore.core.dates import holds_dates
 from calibcore.core.phrases import counted, listed, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
@@ -13,14 +14,16 @@ from calibcore.numerics.arrays import Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.build.cases import combined
-from calibcore.reading.formats.long_integers import is_long, safe_from_rounding
+from calibcore.reading.formats.long_integers import is_long
 from calibcore.reading.formats.sheet import INDEX, Sheet, make_frame
 from calibcore.reading.questions import Ambiguity, Answer, UnmatchedIds
 from calibcore.reading.roles.profile import Column, Profile, resolve
 
 
-def with_labels(sheet: Sheet, labels: Sheet, file: str, options: ReadOptions) -> Sheet:
-    """The scores with the other file's columns beside them, matched by id or else by row."""
+def with_labels(
+    sheet: Sheet, labels: Sheet, file: str, options: ReadOptions
+) -> tuple[Sheet, list[str]]:
+    """The scores with the other file's columns, matched by id or else by row; and their names."""
     left, right = sheet.frame, labels.frame
     if options.id == INDEX and INDEX not in right:
         right = right.assign(**{INDEX: np.arange(len(right))})
@@ -28,6 +31,8 @@ def with_labels(sheet: Sheet, labels: Sheet, file: str, options: ReadOptions) ->
     if keys:
         ours, theirs = _key_codes([left[a] for a, _ in keys], [right[b] for _, b in keys])
         right = right.drop(columns=[b for _, b in keys])
+        if not options.outcome and not np.isin(ours[ours >= 0], theirs).all():
+            right = _as_events(right, options)
         right = _lookup(right, theirs, ours, listed(b for _, b in keys), file)
         note = f"Labels come from {file}, matched on {listed(a for a, _ in keys)}."
     elif sheet.is_unordered and options.id is None:
@@ -50,7 +55,24 @@ def with_labels(sheet: Sheet, labels: Sheet, file: str, options: ReadOptions) ->
     renamed = {a: b for a, b in zip(sheet.frame.columns, left.columns, strict=True) if a != b}
     written = sheet.written and sheet.written.renamed(renamed)
     joined = replace(sheet, frame=pd.concat([left, right], axis=1), written=written)
-    return joined.noting(*(type(text)(f"{file}: {text}") for text in labels.notes), note)
+    notes = (type(text)(f"{file}: {text}") for text in labels.notes)
+    return joined.noting(*notes, note), right.columns.tolist()
+
+
+def _as_events(labels: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """A file with nothing but ids, constants and dates lists the events. One column says so.
+
+    The others are dropped, since they would be filled in only where the event happened.
+    """
+    columns = [column for column in Profile(labels) if not names.is_id(column.name)]
+    if any(
+        column.is_list or (column.n_values > 1 and not holds_dates(column.whole))
+        for column in columns
+    ):
+        return labels
+    chosen = [column.name for column in columns if column.name in options.label]
+    marks = chosen or [column.name for column in columns if column.is_indicator]
+    return labels[marks[:1]] if marks else pd.DataFrame({"label": 1}, labels.index)
 
 
 def _named_as_labels(labels: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
@@ -95,7 +117,8 @@ def _shared_keys(scores: Sheet, labels: Sheet, options: ReadOptions) -> list[tup
     shared = [
         (match.name, column.name)
         for column in theirs
-        if (match := spelling.get(names.key(column.name))) and right.shape[1] > 1
+        if (match := spelling.get(names.key(column.name)))
+        if right.shape[1] > 1 or len(right) < len(left)  # A lone column can list the events' ids.
         if column.name not in (*options.label, INDEX) and names.label_rank(column.name) is None
         if column.is_discrete and match.is_discrete and not names.is_unnamed(column.name)
     ]
@@ -184,4 +207,6 @@ def _lookup(table: pd.DataFrame, keys: Ints, wanted: Ints, on: str, file: str) -
             f"No value of {on} in {quoted(file)} occurs among the scores.",
             [Answer("Match by row instead", {"id": ""})] if len(keys) == len(wanted) else [],
         )
-    return (found if is_found.all() else safe_from_rounding(found)).reindex(wanted)
+    if not is_found.all():  # pandas would turn integers into floats, to make room for blanks.
+        found = found.astype({name: "str" for name, column in found.items() if is_long(column)})
+    return found.reindex(wanted)

@@ -60,35 +60,35 @@ def tables_to_read(files: Sequence[ParsedFile], options: ReadOptions) -> Tables:
     named = [sheet for sheet in labels.sheets if sheet.name == options.sheet]
     table = _whole(labels, (named or labels.sheets)[0], options)
     try:
-        scored = [
-            (file, with_labels(with_rows_to_match(sheet, len(table.frame)), table, name, options))
-            for file, sheet in scored
+        joined = [
+            with_labels(with_rows_to_match(sheet, len(table.frame)), table, name, options)
+            for _, sheet in scored
         ]
     except InputError as error:
         if options.need_labels:
             raise
-        note = f"The labels are not used. {error.cause}"
-        scored = [(file, sheet.noting(note)) for file, sheet in scored]
+        sheets = [sheet.noting(f"The labels are not used. {error.cause}") for _, sheet in scored]
     else:
-        options = _naming_the_label(scored[0][1], table, options)
+        sheets, options = [sheet for sheet, _ in joined], _naming_the_label(*joined[0], options)
+    scored = [(file, sheet) for (file, _), sheet in zip(scored, sheets, strict=True)]
     is_distinct = find_file(files, name) is labels
     return Tables(scored, replace(options, labels=name if is_distinct else labels.name))
 
 
-def _naming_the_label(joined: Sheet, labels: Sheet, options: ReadOptions) -> ReadOptions:
+def _naming_the_label(joined: Sheet, added: list[str], options: ReadOptions) -> ReadOptions:
     """What a labels file has besides its ids is the label, whatever its name.
 
     That is one column; or, for lists of scores, a 0/1 column for each entry.
     """
-    own = [c for c in Profile(labels.frame) if not names.is_id(c.name)]
-    titles = tuple(column.name for column in own)
-    if options.label or not own or tuple(joined.frame.columns[-len(own) :]) != titles:
+    columns = Profile(joined.frame)
+    own = [columns[name] for name in added if not names.is_id(name)]
+    if options.label or options.outcome or not own:
         return options
-    lists = (column for column in Profile(joined.frame) if column.is_list)
+    titles = tuple(column.name for column in own)
     is_marks = all(column.is_indicator for column in own) and any(
-        column.numbers.shape[1] == len(own) for column in lists
+        column.is_list and column.numbers.shape[1] == len(own) for column in columns
     )
-    is_plain = len(own) == 1 and names.label_rank(titles[0]) is None
+    is_plain = len(own) == 1 and (names.label_rank(titles[0]) is None or own[0].n_values == 1)
     return replace(options, label=titles) if is_plain or is_marks else options
 
 

@@ -41,19 +41,25 @@ def frame_sheet(frame: Frame) -> Sheet:
             return flat_sheet([(getattr(frame, "name", "") or "values", rows)])
         return flat_sheet(zip(rows.type.names, rows.flatten(), strict=True))
     frame = pd.DataFrame(frame)
-    return _with_index(
-        [(str(name), arrow_column(cells)) for name, cells in frame.items()], frame.index
-    )
+    return with_index([(str(name), _column(cells)) for name, cells in frame.items()], frame.index)
 
 
-def _with_index(columns: list[tuple[str, pa.Array]], index: pd.Index) -> Sheet:
+def _column(cells: pd.Series) -> pa.Array:
+    """Categories such as the intervals of `pd.qcut` become text, and sparse values plain ones."""
+    kind = cells.dtype
+    if isinstance(kind, pd.CategoricalDtype) and kind.categories.dtype.kind not in "iufb":
+        cells = cells.map(str, na_action="ignore")
+    return arrow_column(cells.sparse.to_dense() if isinstance(kind, pd.SparseDtype) else cells)
+
+
+def with_index(columns: list[tuple[str, pa.Array]], index: pd.Index) -> Sheet:
     """A pandas index is an id, unless it has no name and only counts the rows."""
     if index.names == [None] and (index.equals(pd.RangeIndex(len(index))) or not index.is_unique):
         return flat_sheet(columns)
     titles = [INDEX if name is None else str(name) for name in index.names]
     levels = {title: index.get_level_values(at).to_series() for at, title in enumerate(titles)}
     taken = dict(columns)
-    added = [(title, arrow_column(cells)) for title, cells in levels.items() if title not in taken]
+    added = [(title, _column(cells)) for title, cells in levels.items() if title not in taken]
     is_id = len(titles) == 1 and bool(added) and index.is_unique
     return replace(flat_sheet([*added, *columns]), id_columns=tuple(titles) * is_id)
 
@@ -92,7 +98,10 @@ def parse_parquet(parts: Mapping[str, bytes]) -> Sheet:
     tables = [read(buffer).read() for buffer in buffers]
     table = pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
     columns = list(zip(table.column_names, table.columns, strict=True))
-    folders = pd.DataFrame([dict(_PARTITION.findall(unquote(path))) for path in parts])
+    # A value is decoded only after the path is cut, since it may hold a slash of its own.
+    folders = pd.DataFrame(
+        dict(map(unquote, pair) for pair in _PARTITION.findall(p)) for p in parts
+    )
     for name in folders.columns.difference(table.column_names):
         values = pa.array(folders[name].replace("__HIVE_DEFAULT_PARTITION__", ""), pa.string())
         owners = np.arange(len(files)).repeat(sizes)
@@ -104,5 +113,5 @@ def parse_parquet(parts: Mapping[str, bytes]) -> Sheet:
         if sum(map(len, frames)) == len(table) and (stored or not tables[1:]):
             index = pd.concat(frames).index
         columns = [pair for pair in columns if pair[0] not in stored]
-    sheet = _with_index(columns, index)
+    sheet = with_index(columns, index)
     return sheet.noting(f"Read {len(files):,} Parquet parts as one table.") if tables[1:] else sheet

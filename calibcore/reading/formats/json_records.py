@@ -7,12 +7,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from calibcore.core import limits
 from calibcore.core.phrases import listed
 from calibcore.core.table_columns import arrow_column
 from calibcore.errors import InputError
+from calibcore.reading.formats.frames import with_index
 from calibcore.reading.formats.sheet import Sheet, flat_sheet
 from calibcore.reading.formats.workbook import grid_sheet
 from calibcore.reading.vocabulary import is_class_list
@@ -104,7 +106,7 @@ def _joined(chunks: list[pa.Array]) -> pa.Array | pa.ChunkedArray:
 
 def _from_mapping(mapping: dict[str, Any]) -> Sheet | None:
     if isinstance(mapping.get("columns"), list) and isinstance(mapping.get("data"), list):
-        return grid_sheet([mapping["columns"], *mapping["data"]])
+        return _from_split(mapping["columns"], mapping["data"], mapping.get("index"))
     if "schema" in mapping and isinstance(mapping.get("data"), list):
         return _from_list(mapping["data"])
     if all(isinstance(part, dict) for part in mapping.values()):
@@ -120,6 +122,14 @@ def _from_mapping(mapping: dict[str, Any]) -> Sheet | None:
     if lengths == {0}:
         return None
     return replace(_from_columns(columns), class_names=tuple(map(str, class_names)))
+
+
+def _from_split(names: list[Any], rows: list[list[Any]], index: list[Any] | None) -> Sheet:
+    """As pandas writes with orient="split"."""
+    cells = zip(*rows, strict=True) if rows else [()] * len(names)
+    columns = [(str(n), arrow_column(list(own))) for n, own in zip(names, cells, strict=True)]
+    labels = [tuple(label) if isinstance(label, list) else label for label in index or ()]
+    return with_index(columns, pd.Index(labels or range(len(rows))))
 
 
 def _from_keyed(mapping: dict[str, dict[str, Any]]) -> Sheet | None:

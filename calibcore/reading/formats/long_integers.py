@@ -12,11 +12,6 @@ def has_long_integers(numbers: pa.Array | pa.ChunkedArray) -> bool:
     return any(abs(end or 0) >= 2**53 for end in pc.min_max(numbers).as_py().values())
 
 
-def safe_from_rounding(frame: pd.DataFrame) -> pd.DataFrame:
-    """For a frame that is to get missing values, for which pandas turns integers into floats."""
-    return frame.astype({name: "str" for name, column in frame.items() if is_long(column)})
-
-
 def is_long(column: pd.Series) -> bool:
     return column.dtype.kind in "iu" and has_long_integers(pa.array(column))
 

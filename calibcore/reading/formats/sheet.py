@@ -250,4 +250,7 @@ def _pandas_values(column: pa.Array | pa.ChunkedArray) -> Any:
         column = column.cast(pa.string() if has_long_integers(column) else pa.float64())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return np.asarray(column)
-    return column.to_pandas().array
+    values = column.to_pandas().array
+    if isinstance(values, pd.arrays.IntervalArray):
+        return pd.Categorical(values).rename_categories(str)
+    return values.to_timestamp() if isinstance(values, pd.arrays.PeriodArray) else values

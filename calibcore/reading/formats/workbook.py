@@ -14,6 +14,7 @@ from calibcore.core import limits
 from calibcore.errors import InputError
 from calibcore.reading.formats.cells import DecimalMark, decimal_mark
 from calibcore.reading.formats.header import find_header
+from calibcore.reading.formats.long_integers import has_long_integers
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.formats.text_table import as_cells, text_sheet
 
@@ -70,9 +71,13 @@ def grid_sheet(rows: list[list[Any]], rows_above: int = 0) -> Sheet:
 
 
 def _column(cells: tuple[Any, ...], decimal: DecimalMark) -> pa.Array:
-    if set(map(type, cells)) == {float} and not all(map(float.is_integer, cells)):
-        return pa.array(cells, pa.float64())
-    return pa.array([_as_text(cell, decimal) or None for cell in cells], pa.string())
+    """Whole numbers become text, to be typed as those of delimited text are."""
+    if (kinds := set(map(type, cells))) == {float}:
+        numbers = pa.array(cells, pa.float64())
+        is_whole = all(map(float.is_integer, cells)) and not has_long_integers(numbers)
+        return numbers.cast(pa.int64()).cast(pa.string()) if is_whole else numbers
+    texts = cells if kinds == {str} else (_as_text(cell, decimal) for cell in cells)
+    return pa.array([text or None for text in texts], pa.string())
 
 
 def _as_text(cell: object, decimal: DecimalMark = ".") -> str:

@@ -21,11 +21,13 @@ _BLOCK_BYTES = 1 << 23
 
 def survey(archive: zipfile.ZipFile, name: str) -> set[int]:
     """The columns that are shown as percentages. Refuses a sheet too large to lay out as a grid."""
-    path = _path_of(archive, name)
-    # calamine takes memory for the rectangle around all cells, and aborts if there is too little.
-    limits.refuse_large_worksheet(sum(block.count(b"c>") for block in _blocks(archive, path)))
-    filled, right, bottom = 0, (0, ""), (0, "")
-    for block in _blocks(archive, path):
+    styles, shown = _percent_styles(archive), Counter[bytes]()
+    n_cells, filled, right, bottom = 0, 0, (0, ""), (0, "")
+    for block in _blocks(archive, _path_of(archive, name)):
+        # calamine takes memory for the rectangle around all cells, and aborts without it.
+        limits.refuse_large_worksheet(n_cells := n_cells + block.count(b"c>"))
+        if styles and not filled:
+            shown.update(at for at, style in _STYLED_NUMBER.findall(block) if int(style) in styles)
         if cells := pa.array(_FILLED_CELL.findall(block), pa.string()):
             rows = pc.ascii_ltrim(cells, ascii_uppercase).cast(pa.int64()).to_numpy()
             letters = pc.ascii_rtrim(cells, digits)
@@ -39,10 +41,7 @@ def survey(archive: zipfile.ZipFile, name: str) -> set[int]:
             f"worksheet {name!r} has only {filled:,} filled cells, but they reach as far as {far}. "
             "Delete what lies far from the table"
         )
-    styles = _percent_styles(archive)
-    numbers = _STYLED_NUMBER.findall(next(_blocks(archive, path), b"")) if styles else ()
-    shown = Counter(letters.decode() for letters, style in numbers if int(style) in styles)
-    return {_position(letters) for letters, count in shown.items() if count > 1}
+    return {_position(letters.decode()) for letters, count in shown.items() if count > 1}
 
 
 def refuse_far_rows(content: bytes) -> None:

@@ -97,3 +97,31 @@ def test_a_repeated_prompt_is_held_once():
 def test_what_is_no_table_is_refused():
     with pytest.raises(InputError, match="a path or a data frame, not list"):
         parse([0.5])
+
+
+def test_a_partition_value_may_hold_a_slash(tmp_path):
+    models = ["org/small"] * 2 + ["org/large"] * 2
+    FRAME.assign(model=models).to_parquet(tmp_path, partition_cols=["model"])
+    assert sorted(sheet_of(tmp_path).frame["model"]) == sorted(models)
+
+
+def test_split_json_keeps_its_index_so_labels_are_matched_on_it():
+    frame = FRAME.set_axis([12, 10, 13, 11])
+    scores, labels = frame[["prob"]], frame[["label"]].sort_index()
+    files = (RawFile(f.columns[0], f.to_json(orient="split").encode()) for f in (scores, labels))
+    assert read(*files).models["prob"].labels.tolist() == FRAME.label.tolist()
+
+
+@pytest.mark.parametrize(
+    ("column", "first"),
+    [
+        (pd.qcut([1, 2, 3, 5], 2), "(0.999, 2.5]"),
+        (pd.arrays.IntervalArray.from_breaks(range(5)), "(0, 1]"),
+        (pd.Categorical([(1, 2), (3, 4)] * 2), "(1, 2)"),
+        (pd.period_range("2024-01", periods=4, freq="M").astype("category"), "2024-01"),
+        (pd.period_range("2024-01-03", periods=4, freq="W"), pd.Timestamp("2024-01-01")),
+        (pd.arrays.SparseArray([3, 0, 0, 0]), 3),
+    ],
+)
+def test_any_pandas_type_can_stand_beside_the_scores(column, first):
+    assert read(FRAME.assign(band=column)).table["band"][0] == first
