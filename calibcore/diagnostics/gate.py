@@ -7,6 +7,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import counted, percent
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.models import paired_difference
+from calibcore.diagnostics.opening import rarer_rate
 from calibcore.diagnostics.usefulness import usefulness
 from calibcore.errors import InputError
 from calibcore.inference.estimate import Estimate
@@ -16,6 +17,7 @@ FINDINGS = "findings"
 
 # Rounding in the sums must not fail a gate.
 _SLACK = 1e-12
+_RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ def _gate(evaluation: Evaluation, rule: str, passed: bool, is_clear: bool, text:
     if use.ranking in ("useless", "backwards") or use.loses_to_base_rate:
         rate = percent(use.base_rate, 1)
         sentences.append(f"The model is no better than always saying its base rate, {rate}.")
-    if evaluation.verdict.is_rare_outcome_far_off:
-        sentences.append(evaluation.verdict.rare)
+    elif passed and rarer_rate(evaluation.table.view) < _RARE and evaluation.verdict.miscalibrated:
+        if evaluation.assessment.standing == "miscalibrated":
+            sentences.append(f"Even so: {evaluation.assessment.text}")
     return Gate(rule, passed, is_clear, " ".join(sentences))

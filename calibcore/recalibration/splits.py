@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from calibcore.core import draws
 from calibcore.core.predictions import Predictions
 from calibcore.core.sampling import Sampling
 from calibcore.numerics.arrays import Array, Ints
@@ -52,7 +53,7 @@ class Cases:
             return self.subset(mass > 0).thinned()
         if len(predictions) <= most:
             return self
-        return self.subset(predictions.sampling.sample(len(predictions), most))
+        return self.subset(draws.sample(predictions, most, self.features))
 
     def condensed(self) -> "Cases":
         """Few enough rows to compare many maps on: cells, where they serve, or else a sample."""
@@ -74,8 +75,7 @@ class Folds:
 
     @classmethod
     def of(cls, cases: Cases, n_folds: int) -> "Folds":
-        predictions = cases.predictions
-        return cls(cases, predictions.sampling.folds(predictions.known_labels, n_folds))
+        return cls(cases, draws.folds(cases.predictions, n_folds, cases.features))
 
     def __len__(self) -> int:
         return len(self.amounts)

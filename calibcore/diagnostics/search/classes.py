@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from calibcore.core.phrases import percent
+from calibcore.core import draws
+from calibcore.core.numerals import percent
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import CLASS_PREFIX, Rows, View
 from calibcore.diagnostics.finding import Finding
@@ -104,7 +105,7 @@ def _beyond_temperature(
 def _fitted_power(predictions: Predictions) -> tuple[float, Floats]:
     """One over the best temperature, and the share of each class's variance that its fit leaves."""
     most = max(_PILOT_VALUES // len(predictions.classes), 300)
-    pilot = predictions.subset(predictions.sampling.sample(len(predictions), most))
+    pilot = predictions.subset(draws.sample(predictions, most))
     logs = np.log(np.maximum(pilot.probabilities, _LEAST), dtype=np.float64)
     logs -= logs.max(axis=1, keepdims=True)
     of_label = logs[np.arange(len(pilot)), pilot.known_labels]
