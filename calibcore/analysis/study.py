@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from calibcore.analysis import caveats
 from calibcore.analysis.files import Disk, Files, named, parsed, read, shelved
 from calibcore.analysis.saving import from_json
 from calibcore.analysis.settings import SETTING_TYPES, SIDE_FILES, Analysis
@@ -15,6 +16,7 @@ from calibcore.core.flags import from_keywords
 from calibcore.core.phrases import listed
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
+from calibcore.diagnostics.assessment import Assessment, Caveat
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.diagnostics.opening import opening_binning
@@ -25,6 +27,7 @@ from calibcore.reading import Ambiguity, RawFile, parse, resolve
 from calibcore.reading.formats.detection import FileLike
 from calibcore.recalibration import Comparison
 from calibcore.recalibration.datasets import Setup, compare_in_dataset
+from calibcore.shift import Shift, shift_between
 from calibcore.shift.datasets import WeightChoice
 
 _FILE_OPTIONS = ("target", "fit_file", "labels", "reference")
@@ -40,7 +43,7 @@ class Study:
     analysis: Analysis
     files: Files
     suits_bins: bool = False
-    """Whether unset bins suit the data, as in the app and the report, or are the default 15."""
+    """Whether unset bins suit the data, as in the app, or are the default 15."""
 
     @classmethod
     def of(
@@ -133,9 +136,17 @@ class Study:
 
     @cached_property
     def binning(self) -> Binning:
+        """The bins of every figure."""
         if self.suits_bins and not self.analysis.has_binning:
-            return replace(opening_binning(self.view), closed=self.analysis.closed)
+            return self.diagram_binning
         return self.analysis.binning(lambda: monotone_bin_count(self.view))
+
+    @property
+    def diagram_binning(self) -> Binning:
+        """For pictures alone: the default bins would crowd a rare event's into one corner."""
+        if self.analysis.has_binning:
+            return self.binning
+        return replace(opening_binning(self.view), closed=self.analysis.closed)
 
     @property
     def tolerance(self) -> float | None:
@@ -155,9 +166,14 @@ class Study:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        return Evaluation(
-            self.predictions, self.table, self.tolerance, self.dataset, self.search_options
-        )
+        # The caveats are asked of a copy, since a remembered result must not refer to its owner.
+        settings = self.tolerance, self.dataset, self.search_options, replace(self)._caveats
+        return Evaluation(self.predictions, self.table, *settings)
+
+    def _caveats(self) -> tuple[Caveat, ...]:
+        target = caveats.on_target(self.shift, self.view_name, self.binning)
+        labels = caveats.on_other_labels(self.dataset, self.model, self.tolerance)
+        return tuple(filter(None, (target, labels)))
 
     @cached_property
     def of_each_model(self) -> tuple[Self, ...]:
@@ -191,6 +207,10 @@ class Study:
         analysis = self.analysis
         return WeightChoice(analysis.shift_method, analysis.shift_column, analysis.shift_weight)
 
+    def shift(self) -> Shift | None:
+        target = self.target
+        return target and shift_between(self.dataset, target, self.model, **self.weights._asdict())
+
     @property
     def setup(self) -> Setup:
         analysis, dataset = self.analysis, self.dataset
@@ -216,7 +236,8 @@ class Study:
         """None for a single case, which leaves nothing to hold out."""
         if self.predictions.n < 2:
             return None
-        return compare_in_dataset(self.dataset, self.model, self.setup)
+        comparison = compare_in_dataset(self.dataset, self.model, self.setup)
+        return as_advised(comparison, self.evaluation.assessment)
 
     @property
     def file_names(self) -> dict[str, str]:
@@ -235,7 +256,15 @@ class Study:
     @property
     def _binned(self) -> Analysis:
         analysis = self.analysis
-        return analysis if analysis.has_binning else analysis.with_binning(self.binning)
+        is_suited = self.suits_bins and not analysis.has_binning
+        return analysis.with_binning(self.binning) if is_suited else analysis
+
+
+def as_advised(comparison: Comparison, assessment: Assessment) -> Comparison:
+    """With no map advised where the assessment rules one out, whatever it would gain."""
+    if assessment.standing == "within tolerance":
+        return comparison.vetoed("within tolerance")
+    return comparison.vetoed("backwards") if assessment.action == "check outcome" else comparison
 
 
 def _spelled(dataset: Dataset, conditions: Conditions) -> Conditions:

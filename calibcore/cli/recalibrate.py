@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from calibcore.cli.options import add_settings, chosen_model, study_from
 
 if TYPE_CHECKING:
-    from calibcore.core.binning import Binning
+    from calibcore.analysis import Study
+    from calibcore.display.recalibration.text import Answer
     from calibcore.recalibration import Comparison
-    from calibcore.recalibration.afterwards import Afterwards
     from calibcore.recalibration.fitting import Settings
 
 _fill = TextWrapper(100, break_on_hyphens=False).fill
@@ -33,6 +33,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 
 
 def run(args: argparse.Namespace) -> int:
+    from calibcore.analysis.study import as_advised
     from calibcore.cli.output import check_output, print_beside, write_output
     from calibcore.display.recalibration import text as words
     from calibcore.errors import InputError
@@ -47,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
     if args.method and (args.fit_where or args.score_where or args.fit_file or args.split):
         raise InputError("--method fits on every row of FILE. To fit on some of them, use --where.")
     predictions = chosen_model(study.dataset, study.analysis.model)
+    study = study.edited(model=predictions.name)
     dataset, binning, setup = study.dataset, study.binning, study.setup
     settings: Settings = setup.settings | {
         "n_bins": binning.n_bins,
@@ -58,17 +60,22 @@ def run(args: argparse.Namespace) -> int:
     if args.method:
         features = feature_rows(dataset, predictions, setup.features)
         recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
-        paragraphs = []
+        paragraphs, described = [], recalibrator.describe()
     else:
-        comparison = compare_in_dataset(dataset, predictions.name, setup, **settings)
+        assessment = study.evaluation.assessment
+        compared = compare_in_dataset(dataset, predictions.name, setup, **settings)
+        comparison = as_advised(compared, assessment)
+        answer = words.answer(study, comparison)
         after = afterwards(comparison, dataset, study.view_name, setup.search)
-        paragraphs = _summary(comparison, after, study.view_name, binning)
+        paragraphs = _summary(study, comparison, answer)
         notes += comparison.notes
         runner_up = comparison.choice.runner_up
         frame = comparison.to_frame(study.view_name, binning)
         report |= {
             "recommended": comparison.recommended,
-            "reason": words.reason(comparison),
+            "standing": assessment.standing,
+            "action": assessment.action,
+            "reason": answer.reason,
             "runner_up": runner_up and runner_up.method.name,
             "no_better_than_base_rate": comparison.choice.is_guessing,
             "split": comparison.split.kind,
@@ -76,16 +83,17 @@ def run(args: argparse.Namespace) -> int:
                 "miscalibrated": after.verdict.miscalibrated,
                 "p_value": after.verdict.p_value,
                 "findings": [finding.to_dict() for finding in after.findings],
-                "text": words.calibrated_afterwards(after),
+                "text": answer.outlook,
             },
             "methods": json.loads(frame.to_json(orient="records", double_precision=15)),
             "not_fitted": {failure.method.name: failure.reason for failure in comparison.failures},
         }
         recalibrator = comparison.refit()
+        described = words.fitted_map(recalibrator, assessment)
 
     is_identity = recalibrator.method == "none"
     if not is_identity:
-        paragraphs.append(_fill(f"{recalibrator.summary}. {recalibrator.describe()}"))
+        paragraphs.append(_fill(f"{recalibrator.summary}. {described}"))
     paragraphs.append("\n".join(["Notes", *(f"- {note}" for note in notes)]))
     if args.save:
         write_output(args.save, [recalibrator.to_json().encode()], inputs)
@@ -99,16 +107,14 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(
-    comparison: Comparison, after: Afterwards, view_name: str, binning: Binning
-) -> list[str]:
+def _summary(study: Study, comparison: Comparison, answer: Answer) -> list[str]:
     from calibcore.display.overview.terminal import aligned
     from calibcore.display.recalibration import text as words
 
-    rows = words.leaderboard(comparison.ranked, view_name, binning, is_narrow=True)
+    rows = words.leaderboard(comparison.ranked, study.view_name, study.binning, is_narrow=True)
     paragraphs = [
-        _fill(f"{words.headline(comparison)}. {words.reason(comparison)}"),
-        _fill(words.calibrated_afterwards(after)),
+        _fill(f"{answer.headline}. {answer.reason}"),
+        _fill(answer.outlook),
         aligned([list(rows[0]), *(list(row.values()) for row in rows)]),
         _fill(words.basis(comparison)),
         "\n".join(f"- {failure.reason}" for failure in comparison.failures),

@@ -1,7 +1,7 @@
 """One model's verdict, findings and measures, each computed when it is first asked for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike
 from calibcore.core.arguments import as_predictions
 from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, Scheme
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import percent
+from calibcore.core.numerals import percent
 from calibcore.core.predictions import Names, Predictions
 from calibcore.core.result import Displayable
-from calibcore.diagnostics.assessment import Assessment, assess
+from calibcore.diagnostics.assessment import Assessment, Caveat, assess
 from calibcore.diagnostics.finding import Finding, Search, SearchOptions
 from calibcore.diagnostics.findings import search, search_predictions
 from calibcore.diagnostics.verdict import Verdict, verdict
+from calibcore.errors import InputError
 from calibcore.inference.bins import BinTable
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.discrimination import auroc_estimate
@@ -27,12 +28,34 @@ from calibcore.metrics.registry import MEASURES
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Displayable):
+    """One model's assessment and measures. Made by `evaluate` or `audit`.
+
+    Attributes
+    ----------
+    assessment : Assessment
+        The one answer: `standing`, `action`, `headline`, `advice` and `text`. Start here.
+    verdict : Verdict
+        The test behind it, of all rows together: `miscalibrated`, `p_value` and `direction`.
+    findings : tuple of Finding
+        Up to three classes, groups or periods whose fault the average hides.
+    metrics : dict of str to Estimate
+        Every measure, with `value`, `low`, `high` and `noise`. `metric(key)` computes only one.
+    table : BinTable
+        The bins, with `ece`, `mce` and `to_frame()`.
+    predictions : Predictions
+        What was evaluated.
+    tolerance : float or None
+        The average error that you accept.
+    """
+
     predictions: Predictions
     table: BinTable
     tolerance: float | None = None
     dataset: Dataset | None = None
     """Whose columns are searched for findings. Without one, only the classes are."""
     search_options: SearchOptions | None = None
+    caveats: Callable[[], tuple[Caveat, ...]] = tuple
+    """Called only for the assessment, since comparing a second file takes a while."""
 
     @classmethod
     def of(
@@ -57,18 +80,16 @@ class Evaluation(Displayable):
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """Up to three classes, groups or periods whose fault the average hides."""
         return self.search.findings
 
     @cached_property
     def assessment(self) -> Assessment:
-        """The one answer, from the verdict, the findings, the tolerance and usefulness."""
-        return assess(self, self.search)
+        return assess(self.table.view, self.verdict, self.search, self.caveats())
 
     @property
     def summary(self) -> str:
         found = "".join(f"; off for {finding.label}" for finding in self.findings)
-        return f"{self.verdict.headline}{found}. ECE {percent(self.table.ece, 2)}"
+        return f"{self.assessment.headline}{found}. ECE {percent(self.table.ece, 2)}"
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each measure: its value, 95% interval, chance level and any remark."""
@@ -78,6 +99,8 @@ class Evaluation(Displayable):
 
     def metric(self, key: str) -> Estimate:
         """One of `MEASURES`, without computing the rest."""
+        if key not in MEASURES:
+            raise InputError(f"There is no measure {key!r}. Choose: {', '.join(MEASURES)}.")
         return MEASURES[key].compute(self.predictions, self.table)
 
     @cached_property
@@ -86,7 +109,7 @@ class Evaluation(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """Fit for strict JSON: what is missing is None, never NaN."""
-        check = self.verdict.tolerance
+        verdict, assessment = self.verdict, self.assessment
         return strict(
             {
                 "name": self.predictions.name,
@@ -96,14 +119,15 @@ class Evaluation(Displayable):
                 "event": self.table.view.event,
                 "binning": asdict(self.table.binning),
                 "verdict": {
-                    "miscalibrated": self.verdict.miscalibrated,
-                    "p_value": self.verdict.p_value,
-                    "direction": self.verdict.test.direction
-                    if self.verdict.miscalibrated
-                    else None,
-                    "tolerance": check and asdict(check),
-                    "standing": self.assessment.standing,
-                    "text": self.assessment.text,
+                    "standing": assessment.standing,
+                    "action": assessment.action,
+                    "headline": assessment.headline,
+                    "text": assessment.text,
+                    "miscalibrated": verdict.miscalibrated,
+                    "p_value": verdict.p_value,
+                    "direction": verdict.direction,
+                    "average_error": asdict(verdict.error),
+                    "tolerance": verdict.tolerance and asdict(verdict.tolerance),
                 },
                 "metrics": {key: asdict(estimate) for key, estimate in self.metrics.items()},
                 "bins": self.table.to_frame().to_dict("records"),
@@ -176,8 +200,8 @@ def evaluate(
 
     Examples
     --------
-    >>> evaluate([1] * 20 + [0] * 80, [0.6] * 100)
-    <Evaluation: Miscalibrated: the probabilities are too high. ECE 40.00%>
+    >>> evaluate([1, 0, 0, 0, 1, 1, 1, 0] * 50, ([0.05] * 4 + [0.95] * 4) * 50)
+    <Evaluation: Miscalibrated: the probabilities are too extreme. ECE 20.00%>
     """
     predictions = as_predictions(
         y_true, y_prob, weights=weights, clusters=clusters, classes=classes, positive=positive

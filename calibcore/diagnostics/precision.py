@@ -4,18 +4,13 @@ An interval narrows with the root of the row count, whatever weights and cluster
 as the new rows are gathered like the old.
 """
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from calibcore.core import sums
 from calibcore.core.view import View
 from calibcore.diagnostics.opening import rarer_rate
-
-if TYPE_CHECKING:
-    from calibcore.diagnostics.evaluation import Evaluation
+from calibcore.inference.estimate import Estimate
 
 ENOUGH_EVENTS = 100
 """Of the rarer outcome: the usual least for a validation."""
@@ -32,8 +27,7 @@ class Precision:
     events_needed: int | None = None
 
 
-def precision(evaluation: Evaluation, key: str, wanted: float) -> Precision:
-    estimate, view = evaluation.metric(key), evaluation.table.view
+def precision(view: View, key: str, estimate: Estimate, wanted: float) -> Precision:
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return Precision(key, wanted)
     # ECE's lower end also takes off its bias, and stops at 0.
@@ -52,10 +46,10 @@ def usual_margins(view: View) -> dict[str, float]:
 
 
 def precisions(
-    evaluation: Evaluation, margins: Mapping[str, float] | None = None
+    view: View, metric: Callable[[str], Estimate], margins: Mapping[str, float] | None = None
 ) -> tuple[Precision, ...]:
-    margins = margins or usual_margins(evaluation.table.view)
-    return tuple(precision(evaluation, key, wanted) for key, wanted in margins.items())
+    margins = margins or usual_margins(view)
+    return tuple(precision(view, key, metric(key), wanted) for key, wanted in margins.items())
 
 
 def roughly(count: float) -> int:

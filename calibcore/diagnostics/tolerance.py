@@ -32,14 +32,17 @@ class ToleranceCheck:
 
 @memoised()
 def average_error(view: View) -> AverageError:
-    """ECE on the default bins, unless equal-mass bins show errors that cancel inside those."""
+    """ECE on the default bins, with that estimate's own interval and chance level.
+
+    Errors can cancel inside those bins, so equal-mass bins are used where they show a clearly
+    larger error, or leave room for one.
+    """
     width, mass = (
         AverageError(*map(float, np.array([e.value, e.low, e.high, e.noise])))
         for binning in (Binning(), Binning(scheme="equal-mass"))
         for e in [ece_estimate(BinTable.of(view, binning))]
     )
-    chosen = mass if mass.low > width.value else width
-    return AverageError(chosen.value, chosen.low, max(width.high, mass.high), chosen.noise)
+    return mass if mass.low > width.value or mass.high > 1.25 * width.high else width
 
 
 def check_tolerance(view: View, tolerance: float) -> ToleranceCheck:

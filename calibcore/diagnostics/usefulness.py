@@ -12,6 +12,8 @@ Ranking = Literal["useful", "unknown", "useless", "backwards"]
 
 # An AUROC that cannot be above this, and may be 0.5, leaves nothing worth finding.
 _FEEBLE = 0.6
+# Fewer equal scores than this may be a coincidence.
+_FEWEST_FOR_A_CONSTANT = 10
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,21 @@ class Usefulness:
     base_rate: float
     loses_to_base_rate: bool
     """Whether the Brier score is worse, by over a twentieth, than that of the base rate."""
+    constant: float | None
+    """The score, if every case has the same one."""
 
 
 def usefulness(view: View) -> Usefulness:
     area, mass = auroc_estimate(view), view.total(sums.MASS)
     rate = view.total(sums.EVENTS) / mass
     scores, side = view.sorted.scores, area.side_of(0.5)
+    # Logits that saturate into one probability can still rank the cases.
+    is_constant = scores[0] == scores[-1] and not side
+    is_constant &= view.total(sums.COUNT) >= _FEWEST_FOR_A_CONSTANT
     ranking: Ranking = "unknown"
     if side:
         ranking = "useful" if side > 0 else "backwards"
-    elif area.high is not None and (area.high < _FEEBLE or scores[0] == scores[-1]):
+    elif is_constant or (area.high is not None and area.high < _FEEBLE):
         ranking = "useless"
     loses = area.high is not None and view.total(sums.BRIER) / mass > 1.05 * rate * (1 - rate)
-    return Usefulness(ranking, area, rate, loses)
+    return Usefulness(ranking, area, rate, loses, float(scores[0]) if is_constant else None)

@@ -1,6 +1,7 @@
 """Verdicts, findings, the comparison of models and the report, from one table."""
 
 import html
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,9 +42,10 @@ class Audit(Displayable):
     def summary(self) -> str:
         if len(self.evaluations) == 1:
             return self.study.evaluation.summary
-        at_fault = sum(each.verdict.miscalibrated for each in self.evaluations.values())
+        standings = Counter(each.assessment.standing for each in self.evaluations.values())
+        tally = ", ".join(f"{standing}: {count}" for standing, count in standings.items())
         found = counted(sum(map(len, self.findings.values())), "finding")
-        return f"{len(self.evaluations)} models, {at_fault} miscalibrated, {found}"
+        return f"{len(self.evaluations)} models ({tally}), {found}"
 
     def plot(self) -> Any:
         """The reliability diagram, with every model on it."""
@@ -60,10 +62,11 @@ class Audit(Displayable):
         return f"{super()._repr_html_()}<h4>{html.escape(self.study.model)}</h4>{chosen}"
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each model: its verdict, and the measures that suit the data."""
+        """A row for each model: its assessment, and the measures that suit the data."""
         keys = leading_measures(self.study.view)
         rows = (
-            {"model": name, "n": each.predictions.n, "verdict": each.verdict.headline}
+            {"model": name, "n": each.predictions.n, "verdict": each.assessment.headline}
+            | {"standing": each.assessment.standing, "action": each.assessment.action}
             | {"findings": len(each.findings)}
             | {key: each.metric(key).value for key in keys}
             for name, each in self.evaluations.items()
@@ -80,6 +83,7 @@ class Audit(Displayable):
         for model in self.to_dict()["models"]:
             own = {"n": model["n"], "findings": len(model["findings"])}
             own |= {key: model["verdict"][key] for key in ("miscalibrated", "p_value")}
+            own["needs_action"] = model["verdict"]["action"] != "use"
             for key, estimate in model["metrics"].items():
                 own[key] = estimate["value"]
                 own |= {f"{key}_{end}": estimate[end] for end in ("low", "high", "noise")}

@@ -41,7 +41,7 @@ def applied(
         Result.of(METHODS[recalibrator.method], split, outcome.predictions(), outcome),
         Afterwards(
             recalibrator.method,
-            verdict(new.view(view_name)),
+            verdict(new.view(view_name), options.tolerance),
             findings_in(dataset, new, view_name, options),
         ),
     )

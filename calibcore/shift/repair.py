@@ -10,6 +10,7 @@ from calibcore.core.result import Displayable
 from calibcore.errors import CalibcoreError, InputError
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration import METHODS, Comparison, compare_recalibrators
+from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 from calibcore.recalibration.splits import Cases
 from calibcore.shift.result import Shift
@@ -19,7 +20,7 @@ _MOST_FEATURES = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Repair(Displayable):
-    """The target's labels only ever score a map: they never fit or choose one."""
+    """The target's labels never fit or choose a map. They score each, and can veto the choice."""
 
     weighted: Comparison
     """Its held-out log loss estimates the target's, and its `refit` gives the map to ship."""
@@ -27,9 +28,16 @@ class Repair(Displayable):
     target: Cases
     """Its labelled rows, or all of them if it has no labels."""
 
+    @cached_property
+    def advised(self) -> Comparison:
+        """`weighted`, with no map advised if its choice does harm on the target's labels."""
+        before, after = map(self.true_log_loss, (NONE, self.weighted.recommended))
+        is_harmful = before is not None and after is not None and after > before
+        return self.weighted.vetoed("harms the target") if is_harmful else self.weighted
+
     @property
     def summary(self) -> str:
-        return f"for the target, {self.weighted.recommended!r} is recommended"
+        return f"for the target, {self.advised.summary}"
 
     @memoised(keep=2 * len(METHODS))
     def true_log_loss(self, name: str, weighted: bool = True) -> float | None:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.binning import Binning
-from calibcore.core.phrases import counted, percent
+from calibcore.core.numerals import percent
+from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
 from calibcore.inference.bins import BinTable
@@ -47,9 +48,11 @@ class Shift(Displayable):
         ece = self.estimate().value
         if ece is None:
             return "no estimate; see .reason"
+        truth = self.truth()
+        labelled = f"; its own labels give {percent(truth.value, 2)}" if truth else ""
         return (
-            f"target ECE estimated at {percent(ece, 1)} ({self.method} weights), against "
-            f"{percent(self.source_table().ece, 1)} on the source"
+            f"target ECE estimated at {percent(ece, 2)} ({self.method} weights), against "
+            f"{percent(self.source_table().ece, 2)} on the source{labelled}"
         )
 
     def to_frame(self) -> pd.DataFrame:

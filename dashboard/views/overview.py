@@ -7,18 +7,16 @@ import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.core.phrases import counted
-from calibcore.diagnostics.assessment import Assessment
+from calibcore.diagnostics.assessment import Assessment, assess
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.opening import leading_measures
 from calibcore.diagnostics.precision import precisions, usual_margins
-from calibcore.diagnostics.verdict import Verdict
 from calibcore.display.axes import ProbabilityAxis
 from calibcore.display.bins import text as bins
 from calibcore.display.diagram.overlays import OVERLAY_NAMES, overlay_traces
 from calibcore.display.diagram.reliability import Marks, marks_for, reliability_figure
 from calibcore.display.glossary import GLOSSARY
 from calibcore.display.overview import measures
-from calibcore.display.overview.answer import assessment_of
 from calibcore.display.overview.measures import KeyNumber
 from calibcore.metrics.scores import clipped_rows
 from dashboard import controls, session, widgets
@@ -30,12 +28,16 @@ OVERLAY_TERMS = {"chance": "noise", "smooth": "smooth_curve", "isotonic": "isoto
 MANY_ROWS = 200_000
 
 
-def first_answer(verdict: Verdict) -> None:
+def first_answer(evaluation: Evaluation) -> None:
     """While the search runs. It is never good news, which a finding could take back."""
-    sentences = verdict.in_counts, verdict.size, "Looking for what the average hides…"
-    controls.answer(
-        verdict.headline, *sentences, tone="problem" if verdict.miscalibrated else "neutral"
+    so_far, waiting = (
+        assess(evaluation.table.view, evaluation.verdict),
+        "Looking for what the average hides…",
     )
+    if so_far.tone == "problem":
+        controls.answer(so_far.headline, *so_far.sentences, waiting, tone="problem")
+    else:
+        controls.answer(waiting, *so_far.sentences)
 
 
 def findings_and_advice(assessment: Assessment) -> None:
@@ -49,7 +51,7 @@ def findings_and_advice(assessment: Assessment) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         advice = f"<b>What to do:</b> {html.escape(assessment.advice)}"
         st.html(f'<p class="sentence">{advice}</p>', width="content")
-        if assessment.standing in ("miscalibrated", "wrong in parts"):
+        if assessment.action in ("recalibrate", "avoid parts"):
             widgets.link("Corrections", "Recalibrate", type="tertiary", key="link-corrections")
     if assessment.searched and not assessment.findings:
         controls.say(assessment.searched, small=True)
@@ -121,7 +123,7 @@ def rows_needed(evaluation: Evaluation) -> None:
                 label, name, 1e-4, 100.0, default=usual * factor, step=0.05, format="%g"
             )
         margins[key] = wanted / factor
-    table = measures.precision_table(view, precisions(evaluation, margins))
+    table = measures.precision_table(view, precisions(view, evaluation.metric, margins))
     controls.table(table, "rows-needed", height="content")
     controls.say(f"Now: {measures.size_of(view)}. {measures.PRECISION_NOTE}", small=True)
 
@@ -134,14 +136,14 @@ def page() -> None:
     answer, subject = box, (id(study.view), study.search_options)
     if st.session_state.get("_assessed") != subject:
         with (answer := box.empty()):
-            first_answer(evaluation.verdict)
+            first_answer(evaluation)
 
     # The diagram is drawn first: what stands above it needs passes over the rows.
     with (picture := st.container(key="diagram", gap=None)):
         diagram(study)
     with numbers:
         controls.key_numbers([headline_number(evaluation, key) for key in keys])
-    assessment = assessment_of(study)
+    assessment = evaluation.assessment
     st.session_state["_assessed"] = subject
     with answer:
         controls.answer(assessment.headline, *assessment.sentences, tone=assessment.tone)

@@ -31,7 +31,7 @@ _MOST_LISTED = 36
 _MOST_GROUPS_ACROSS = 6
 _RATING_WORDS = frozenset(["grade", "rating", "pool"])
 # A page has no room for these.
-_ON_SCREEN_ONLY = ["ECE, 95%", "Finding"]
+_ON_SCREEN_ONLY = ["ECE, 95%", "Taken alone"]
 
 
 def models_section(study: Study) -> Blocks:
@@ -51,7 +51,8 @@ def _rivals(study: Study) -> Blocks:
     yield Text(headline + ".", "finding")
     yield Text(f"{sentences} {flips_sentence(ranking_flips(views, binning))}")
     yield first_rows(tables.models_table(ranked), "Lowest ECE first.")
-    drawn = {name: BinTable.of(views[name], binning) for name in (*ranked["name"][:5], study.model)}
+    names = *ranked["name"][:5], study.model
+    drawn = {name: BinTable.of(views[name], study.diagram_binning) for name in names}
     figure = overlay_figure(drawn, palette=palette(study), scale=axis_for(study), height=400)
     best = "" if len(drawn) == len(views) else f" Only the best five and “{study.model}” are drawn."
     yield Chart(figure, f"The nearer the dashed line, the better calibrated.{best}")
@@ -73,10 +74,10 @@ def _withheld(ranked: pd.DataFrame) -> Blocks:
         yield Text(f"Not shown, for having under {SMALLEST_GROUP} cases: {hidden:,}.", "small")
 
 
-def _parts(study: Study, parts: Parts, noun: str, are_grades: bool = False) -> Blocks:
+def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> Blocks:
     ranked = ranked_parts(parts, study.binning)
     if len(large := _large_enough(ranked)):
-        headline, sentences = text.parts_answer(large, noun)
+        headline, sentences, _ = text.parts_answer(large, noun, study.evaluation, column)
         yield Text(headline + ".", "finding")
         yield Text(f"{sentences} {text.differing(large, noun, 'ratio', parts.are_classes)}")
         is_whole = len(large) <= _MOST_LISTED
@@ -90,7 +91,7 @@ def _parts(study: Study, parts: Parts, noun: str, are_grades: bool = False) -> B
         caption = "" if is_whole else f"The worst {len(shown)} of {len(large):,}."
         table = tables.parts_table(shown, noun, large if noun == "label" else None)
         yield Table(table.drop(columns=_ON_SCREEN_ONLY), caption)
-        if are_grades:
+        if study.view.event is not None and name_words(column or "") & _RATING_WORDS:
             yield Table(tables.ratings_table(shown), text.RATING_NOTE)
     yield from _withheld(ranked)
 
@@ -110,8 +111,7 @@ def groups_section(study: Study) -> Blocks:
         reading = "codes" if ways.get(column) == "codes" else study.search_options.reading(column)
         parts = group_parts(study.dataset, study.model, study.view_name, column, reading)
         yield Text(f"By “{column}”", "heading")
-        are_grades = study.view.event is not None and bool(name_words(column) & _RATING_WORDS)
-        yield from _parts(study, parts, "group", are_grades)
+        yield from _parts(study, parts, "group", column)
 
 
 def time_section(study: Study) -> Blocks:

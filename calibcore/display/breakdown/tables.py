@@ -5,44 +5,48 @@ from collections.abc import Mapping
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.numerals import MISSING, Writer, number, percent, with_interval
 from calibcore.diagnostics.models import ModelsByGroup, PairedDifference
-from calibcore.display import formats
-from calibcore.display.overview.measures import measure_value, written
+from calibcore.display.overview.measures import written
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.discrimination import auroc_estimate
 
+Columns = dict[str, list[str]]
+
 
 def _shares(values: pd.Series, decimals: int = 1) -> list[str]:
-    return [formats.share(value, decimals) for value in values]
+    return [percent(value, decimals) for value in values]
 
 
 def _numbers(values: pd.Series, decimals: int = 2) -> list[str]:
-    return [
-        formats.MISSING if pd.isna(v) else f"{v:z,.{decimals}f}".replace("-", "−") for v in values
-    ]
+    return [number(value, decimals) for value in values]
 
 
-def _intervals(lows: list[str], highs: list[str]) -> list[str]:
-    ends = zip(lows, highs, strict=True)
-    return [low if low == formats.MISSING else f"{low} to {high}" for low, high in ends]
-
-
-def _ece_columns(ranked: pd.DataFrame) -> dict[str, list[str]]:
+def _with_intervals(title: str, figures: pd.DataFrame, write: Writer, decimals: int) -> Columns:
+    """`figures` has a column for the estimate, and one for each end of its interval."""
+    cells = [with_interval(*row, write, decimals) for row in figures.to_numpy(float).tolist()]
     return {
-        "ECE": _shares(ranked["ece"]),
-        "ECE, 95%": _intervals(_shares(ranked["low"]), _shares(ranked["high"])),
-        "By chance": _shares(ranked["noise"]),
-        "Finding": ["Beyond chance" if real else "Within chance" for real in ranked["significant"]],
+        title: [value for value, _ in cells],
+        f"{title}, 95%": [interval or MISSING for _, interval in cells],
     }
 
 
-def _names(ranked: pd.DataFrame, noun: str) -> dict[str, list[str]]:
+def _ece_columns(ranked: pd.DataFrame) -> Columns:
+    return _with_intervals("ECE", ranked[["ece", "low", "high"]], percent, 1) | {
+        "By chance": _shares(ranked["noise"]),
+        "Taken alone": [
+            "Beyond chance" if off else "Within chance" for off in ranked["significant"]
+        ],
+    }
+
+
+def _names(ranked: pd.DataFrame, noun: str) -> Columns:
     return {noun.capitalize(): ranked["name"].tolist(), "Cases": _numbers(ranked["count"], 0)}
 
 
 def models_table(ranked: pd.DataFrame) -> pd.DataFrame:
     titles = {"brier": "Brier", "log_loss": "Log loss", "auroc": "AUROC"}
-    scores = {title: list(map(formats.number, ranked[key])) for key, title in titles.items()}
+    scores = {title: list(map(number, ranked[key])) for key, title in titles.items()}
     return pd.DataFrame(_names(ranked, "model") | _ece_columns(ranked) | scores)
 
 
@@ -57,14 +61,12 @@ def parts_table(
     }
     for key, title in (("ratio", "O/E"), ("slope", "Slope")):
         if key in ranked:
-            table[title] = _numbers(ranked[key])
-            ends = (_numbers(ranked[f"{key}_{end}"]) for end in ("low", "high"))
-            table[f"{title}, 95%"] = _intervals(*ends)
+            table |= _with_intervals(title, ranked[[key, f"{key}_low", f"{key}_high"]], number, 2)
     frame = pd.DataFrame(table | _ece_columns(ranked))
     if averaged is not None:
         ece, noise = _shares(averaged[["ece", "noise"]].mean())
         macro = {noun.capitalize(): "Macro average", "ECE": ece, "By chance": noise}
-        frame.loc[len(frame)] = [macro.get(title, formats.MISSING) for title in frame.columns]
+        frame.loc[len(frame)] = [macro.get(title, MISSING) for title in frame.columns]
     return frame
 
 
@@ -95,7 +97,7 @@ def by_group_table(by_group: ModelsByGroup) -> pd.DataFrame:
 
 
 def _change(key: str, change: Estimate) -> str:
-    value = measure_value(key, change.value)
+    value = written(key, change).value
     if change.low is None or change.high is None:
         return f"{value} (too few for an interval)"
     finding = {1: "Worse", 0: "Unclear", -1: "Better"}[change.side_of(0)]

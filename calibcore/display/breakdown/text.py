@@ -3,12 +3,15 @@
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.numerals import p_value, percent, with_interval
 from calibcore.core.phrases import counted
+from calibcore.diagnostics.assessment import Tone
+from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.models import ModelsByGroup
 from calibcore.diagnostics.ranking import heterogeneity
-from calibcore.display import formats
 from calibcore.display.overview.measures import Lead
+from calibcore.inference.bins import SPARSE_COUNT
 
 MEASURES = {"ece": "ECE", "ratio": "Observed / expected", "slope": "Slope"}
 RATING_NOTE = (
@@ -23,8 +26,8 @@ def plural(noun: str) -> str:
 
 
 def _ece_phrase(row: pd.Series) -> str:
-    ece, low, high, noise = (formats.share(row[key], 1) for key in ("ece", "low", "high", "noise"))
-    return f"{ece} ({low} to {high}), where chance alone would give {noise}"
+    ece, interval = with_interval(row["ece"], row["low"], row["high"], percent, 1)
+    return f"{ece} ({interval}), where chance alone would give {percent(row['noise'], 1)}"
 
 
 def _how_many(real: int, total: int, plural: str) -> str:
@@ -71,23 +74,50 @@ def class_noun(dataset: Dataset, model: str) -> str:
     return "class" if dataset.models[model].kind == "multiclass" else "predicted class"
 
 
-def parts_answer(ranked: pd.DataFrame, noun: str) -> Lead:
-    allowing, worst = "allowing for the number compared", ranked.iloc[0]
+def parts_answer(
+    ranked: pd.DataFrame, noun: str, evaluation: Evaluation, column: str | None = None
+) -> tuple[str, str, Tone]:
+    """For the groups of `column`, or else for the classes or labels.
+
+    Whether a part stands out is the search's to say, wherever it has looked, so that this never
+    contradicts the assessment. Each part's own test only describes it.
+    """
+    search, worst, n_off = evaluation.search, ranked.iloc[0], int(ranked["significant"].sum())
+    for found in search.findings:
+        if column in found.columns if column else found.kind == "class":
+            return f"One of the findings lies in these {plural(noun)}", found.text, "problem"
+    furthest = f"The furthest off is “{worst['name']}”. Its ECE is {_ece_phrase(worst)}."
+    if not search.findings and (column in search.columns if column else search.n_classes):
+        headline = f"No {noun} stands out from the rest"
+        if evaluation.verdict.miscalibrated:
+            return headline, f"They share the model's overall error. {furthest}", "neutral"
+        if n_off:
+            doubt = "Given all that was searched, that gap may be luck, or is too small to matter."
+            return headline, f"{furthest} {doubt}", "neutral"
     macro = ""
     if noun == "label":
-        ece, noise = (formats.share(ranked[key].mean(), 1) for key in ("ece", "noise"))
+        ece, noise = (percent(ranked[key].mean(), 1) for key in ("ece", "noise"))
         macro = f" The macro average of ECE is {ece}, where chance alone would give {noise}."
-    if not worst["significant"]:
-        hiding = f"Errors of up to {formats.share(ranked['high'].max(), 1)} could still be hiding."
+    if not n_off:
         return (
-            f"No {noun} is shown to be miscalibrated",
-            f"Every {noun} is within chance, {allowing}. {hiding}{macro}",
+            f"No {noun} is shown to be off on its own",
+            _on_doubt(ranked, noun) + macro,
+            "neutral",
         )
-    how_many = _how_many(ranked["significant"].sum(), len(ranked), plural(noun))
-    return (
-        f"The worst {noun} is “{worst['name']}”",
-        f"Its ECE is {_ece_phrase(worst)}. {how_many}, {allowing}.{macro}",
+    how_many = _how_many(n_off, len(ranked), plural(noun))
+    sentences = f"Its ECE is {_ece_phrase(worst)}. {how_many}, allowing for the number compared."
+    return f"The worst {noun} is “{worst['name']}”", sentences + macro, "problem"
+
+
+def _on_doubt(ranked: pd.DataFrame, noun: str) -> str:
+    least_sure = ranked.iloc[ranked["high"].to_numpy().argmax()]
+    name, cases = f"“{least_sure['name']}”", counted(least_sure["count"], "case")
+    doubt = (
+        f"The least certain is {name}, whose ECE could be up to {percent(least_sure['high'], 1)}."
     )
+    if least_sure["count"] < SPARSE_COUNT:
+        doubt = f"Some are too small to judge, such as {name}, with {cases}."
+    return f"Every {noun} is within chance, allowing for the number compared. {doubt}"
 
 
 def differing(ranked: pd.DataFrame, noun: str, key: str, are_classes: bool) -> str:
@@ -97,8 +127,8 @@ def differing(ranked: pd.DataFrame, noun: str, key: str, are_classes: bool) -> s
     verb = "differ" if test.p_value < 0.05 else "are not shown to differ"
     return (
         f"The {plural(noun)} {verb} in {MEASURES[key].lower()} (Cochran's Q = {test.q:,.1f} on "
-        f"{counted(test.degrees, 'degree')} of freedom, {formats.p_value(test.p_value)}, "
-        f"I² = {test.i_squared:.0%})."
+        f"{counted(test.degrees, 'degree')} of freedom, {p_value(test.p_value)}, "
+        f"I² = {percent(test.i_squared)})."
     )
 
 

@@ -1,18 +1,17 @@
 """Measures as text, the same in the app, the report and the terminal."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
 
 from calibcore.core import sums
+from calibcore.core.numerals import MISSING, Writer, number, percent, with_interval
 from calibcore.core.phrases import counted
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Tone as Tone
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.precision import Precision
-from calibcore.display import formats
 from calibcore.display.glossary import GLOSSARY
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.registry import MEASURES
@@ -49,25 +48,26 @@ class WrittenMeasure(NamedTuple):
     remark: str
 
 
-def measure_value(key: str, value: float | None) -> str:
+def _style(key: str) -> tuple[Writer, int]:
+    """How a measure is written, and with how many decimals at least."""
     style = MEASURES[key].style
-    if style in ("error", "share"):
-        return formats.share(value)
-    if style == "coefficient":
-        return formats.MISSING if value is None else f"{value:z,.2f}".replace("-", "−")
-    return formats.number(value, 4)
+    return (
+        (percent, 2)
+        if style in ("error", "share")
+        else (number, 2 if style == "coefficient" else 4)
+    )
+
+
+def measure_value(key: str, value: float | None) -> str:
+    write, decimals = _style(key)
+    return write(value, decimals)
 
 
 def written(key: str, estimate: Estimate) -> WrittenMeasure:
-    value, low, high, noise = (
-        measure_value(key, figure)
-        for figure in (estimate.value, estimate.low, estimate.high, estimate.noise)
-    )
     return WrittenMeasure(
         GLOSSARY[key].name,
-        value,
-        "" if estimate.low is None else f"{low} to {high}",
-        "" if estimate.noise is None else noise,
+        *with_interval(estimate.value, estimate.low, estimate.high, *_style(key)),
+        "" if estimate.noise is None else measure_value(key, estimate.noise),
         GLOSSARY[key].meaning,
         estimate.remark,
     )
@@ -89,11 +89,20 @@ def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> l
     return [f"95% interval: {ends}"]
 
 
+def _under_a_figure(interval: str) -> str:
+    # A dash beside a minus sign would be misread.
+    ends = (
+        interval
+        if interval.startswith("−")
+        else interval.replace("% to", " to").replace(" to ", "–")
+    )
+    return f"95% interval: {ends}"
+
+
 def key_number(key: str, estimate: Estimate) -> KeyNumber:
     """A measure over its interval and its chance level."""
     measure = written(key, estimate)
-    interval = interval_note(estimate, partial(measure_value, key))
-    notes = interval if measure.interval else ["Too few for an interval"]
+    notes = [_under_a_figure(measure.interval)] if measure.interval else ["Too few for an interval"]
     notes += [f"By chance: {measure.chance}"] if measure.chance else []
     return KeyNumber(measure.name, measure.value, notes, key)
 
@@ -123,7 +132,7 @@ def statistics_box(evaluation: Evaluation, keys: Sequence[str] | None = None) ->
         *(
             f"{each.name} {each.value}" + (f" ({each.interval})" if each.interval else "")
             for each in measures
-            if each.value != formats.MISSING
+            if each.value != MISSING
         ),
     ]
 
@@ -144,7 +153,7 @@ def precision_table(view: View, precisions: Sequence[Precision]) -> pd.DataFrame
     def row(each: Precision) -> tuple[str, ...]:
         name, wanted = GLOSSARY[each.key].name, f"±{measure_value(each.key, each.wanted)}"
         if each.margin is None:
-            return name, "Too few to tell", wanted, formats.MISSING, formats.MISSING
+            return name, "Too few to tell", wanted, MISSING, MISSING
         rows = f"{each.rows_needed:,}" + (" (enough)" if each.margin <= each.wanted else "")
         margin = f"±{measure_value(each.key, each.margin)}"
         return name, margin, wanted, rows, f"{each.events_needed:,}"

@@ -24,7 +24,7 @@ def _evaluation_figure(evaluation: Evaluation) -> Figure:
 @card_of.register
 def _evaluation_card(evaluation: Evaluation) -> Card:
     answer = evaluation.assessment
-    sentences = *answer.sentences, *(finding.text for finding in answer.findings)
+    sentences = *answer.sentences, *answer.details, answer.advice
     rows = [written(k, evaluation.metric(k))[:4] for k in leading_measures(evaluation.table.view)]
     table = pd.DataFrame(rows, columns=["Measure", "Value", "95% interval", "By chance"])
     return Card(answer.headline, " ".join(sentences), table)

@@ -1,6 +1,7 @@
 """The report's sections on the measures and on the scores of each outcome."""
 
 from calibcore.analysis import Study
+from calibcore.core.numerals import MISSING, percent
 from calibcore.diagnostics.opening import opening_binning
 from calibcore.diagnostics.precision import precisions
 from calibcore.display import formats
@@ -29,7 +30,7 @@ def measures_section(study: Study) -> Blocks:
         f"can differ from the ECE here ({formats.binning_label(evaluation.table.binning)})."
     )
     table = measures_table(evaluation)
-    known = table["Value"] != formats.MISSING
+    known = table["Value"] != MISSING
     # Two tables, since one would be split across pages.
     is_error = table.index.isin(CALIBRATION_ERRORS)
     yield Text("How large the calibration error is", "heading")
@@ -44,7 +45,10 @@ def measures_section(study: Study) -> Blocks:
     )
     yield from _curve(study)
     yield Text("How many rows it takes", "heading")
-    yield Table(precision_table(evaluation.table.view, precisions(evaluation)), PRECISION_NOTE)
+    yield Table(
+        precision_table(evaluation.table.view, precisions(study.view, evaluation.metric)),
+        PRECISION_NOTE,
+    )
 
 
 def _curve(study: Study) -> Blocks:
@@ -66,7 +70,7 @@ def distributions_section(study: Study) -> Blocks:
     area = study.evaluation.metric("auroc").value
     if area is not None:
         yield Text(
-            f"A case that came true scores above one that did not in {formats.share(area, 0)} of "
+            f"A case that came true scores above one that did not in {percent(area)} of "
             "pairs (AUROC); 50% would be no better than a coin."
         )
         figure = bin_figures.outcomes_figure(study.view, axis_for(study))

@@ -43,6 +43,7 @@ def _model_summary(evaluation: Evaluation, in_full: bool) -> str:
         _wrapped(" ".join([answer.headline + ".", *answer.sentences])),
         "\n".join(_wrapped(finding.text, "* ") for finding in answer.findings)
         or _wrapped(answer.searched),
+        *(_wrapped(caveat.text) for caveat in answer.caveats),
         _wrapped(answer.advice),
         _wrapped(
             f"{largest_real_gap(table) if in_full else ''} {closed_side_warning(table)}".strip()

@@ -1,16 +1,20 @@
 """A comparison of recalibrators in words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from calibcore.analysis import Study
 from calibcore.core.binning import Binning
-from calibcore.core.phrases import counted, listed, percent
+from calibcore.core.numerals import MISSING, apart, number, percent, signed_points, with_interval
+from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
-from calibcore.display.formats import MISSING, number, share, signed_points
-from calibcore.display.overview.measures import Tone
+from calibcore.diagnostics.assessment import Assessment, Tone
+from calibcore.diagnostics.evidence import fault
 from calibcore.metrics.scores import clipped_rows
-from calibcore.recalibration import Comparison, Result
-from calibcore.recalibration.afterwards import Afterwards
+from calibcore.recalibration import Comparison, Recalibrator, Result
+from calibcore.recalibration.afterwards import Afterwards, afterwards
 from calibcore.recalibration.applied import Applied
+from calibcore.recalibration.comparison import Veto
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 
@@ -20,14 +24,76 @@ _OBJECTIONS = {
     "too slight": "which is too little to pay for a more complex map",
     "too few rows": "but has more parameters than these rows support",
 }
+_VETOES: dict[Veto, tuple[str, str]] = {
+    "within tolerance": ("No correction is needed", "The error is within your tolerance."),
+    "backwards": ("No correction is advised", "The scores may be for the other outcome."),
+    "harms the target": ("No correction is advised", "The target's labels show it to do harm."),
+}
 
 
 def in_a_sentence(title: str) -> str:
     return title if title.startswith(_PROPER_NAMES) else title[0].lower() + title[1:]
 
 
+class Answer(NamedTuple):
+    """What to do about recalibration. The sentences may hold users' names."""
+
+    headline: str
+    reason: str
+    outlook: str
+    """How the model stands under the advice."""
+    tone: Tone
+
+
+def answer(study: Study, comparison: Comparison) -> Answer:
+    """For the page, the report and the terminal. Without a map, the assessment stands as it is."""
+    assessment, lead = study.evaluation.assessment, (headline(comparison), reason(comparison))
+    stands = f"As they are: {assessment.headline}."
+    if comparison.recommended == NONE or assessment.standing == "useless":
+        if assessment.action == "recalibrate":
+            lead = "No correction is shown to help", lead[1]
+        return Answer(*lead, f"{stands} {_without_a_map(assessment)}", assessment.tone)
+    after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
+    outlook = calibrated_afterwards(after, study.view.event)
+    if assessment.standing in ("no fault", "too little data"):
+        title = in_a_sentence(comparison.recommendation.method.title)
+        return Answer(f"No fault is shown, but {title} scores better", lead[1], outlook, "neutral")
+    return Answer(*lead, outlook, "good" if _is_mended(after) else "neutral")
+
+
+def _without_a_map(assessment: Assessment) -> str:
+    if assessment.action == "recalibrate":
+        return "Allow for that error until more known outcomes show what corrects it."
+    return " ".join([*(finding.text for finding in assessment.findings), assessment.advice])
+
+
+def for_page_one(study: Study) -> str:
+    """What the comparison adds to the assessment's advice, without jargon."""
+    action = study.evaluation.assessment.action
+    if action in ("check outcome", "improve model") or (comparison := study.comparison) is None:
+        return ""
+    if comparison.recommended == NONE:
+        if action != "recalibrate":
+            return ""
+        return (
+            "No correction that was tried gave a clear gain on these cases, so until there are "
+            "more, allow for the error."
+        )
+    chosen = comparison.recommendation
+    after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
+    step = f"{in_a_sentence(chosen.method.title)}, a step added after the model"
+    lead = "The best correction is" if action == "recalibrate" else "They would gain from"
+    rest = "no fault was found afterwards" if _is_mended(after) else "some fault remained"
+    return (
+        f"{lead} {step}. On cases kept back to test it, it cut the penalty for wrong probabilities "
+        f"(log loss) by {_gain(chosen, comparison.original)}, and {rest}."
+    )
+
+
 def headline(comparison: Comparison) -> str:
     method = comparison.recommendation.method
+    if comparison.veto:
+        return _VETOES[comparison.veto][0]
     if comparison.choice.is_guessing:
         return "The model does no better than the base rate"
     if method.name == NONE:
@@ -39,6 +105,12 @@ def headline(comparison: Comparison) -> str:
 def reason(comparison: Comparison) -> str:
     """Why that is the recommendation. It may name the user's columns."""
     choice = comparison.choice
+    if comparison.veto:
+        gain = ""
+        if choice.ground == "vetoed" and (best := choice.runner_up):
+            lower = _gain(best, comparison.original)
+            gain = f" {best.method.title} would lower the held-out log loss by {lower}."
+        return _VETOES[comparison.veto][1] + gain
     if choice.is_guessing:
         return _on_guessing(comparison)
     if choice.result is comparison.original:
@@ -46,8 +118,8 @@ def reason(comparison: Comparison) -> str:
     chosen, original = choice.result, comparison.original
     sentences = [
         f"It lowers the held-out log loss by {_gain(chosen, original)}, "
-        f"{_from_to(original, chosen)}, more than luck would give the best of "
-        f"{counted(comparison.n_tried, 'method')}."
+        f"{_from_to(original, chosen)}. That is too much to be luck, even with "
+        f"{counted(comparison.n_tried, 'method')} tried."
     ]
     if impossible := clipped_rows(comparison.split.pooled):
         rows = counted(impossible, "row")
@@ -92,8 +164,8 @@ def _on_doing_nothing(comparison: Comparison) -> str:
             "could do harm on new cases, so gather more first."
         )
     return (
-        f"The best of {tried}, {in_a_sentence(best.method.title)}, {gain}, which "
-        f"{_rows(comparison.split.pooled)} cannot tell from luck."
+        f"The best of {tried}, {in_a_sentence(best.method.title)}, {gain}, which on "
+        f"{_rows(comparison.split.pooled)} could be luck."
     )
 
 
@@ -102,34 +174,30 @@ def _gain(result: Result, other: Result) -> str:
 
 
 def _from_to(before: Result, after: Result) -> str:
-    losses = before.log_loss, after.log_loss
-    decimals = next((d for d in (3, 4) if len({number(loss, d) for loss in losses}) == 2), 5)
-    return f"from {number(losses[0], decimals)} to {number(losses[1], decimals)}"
+    return "from {} to {}".format(*apart([before.log_loss, after.log_loss], number, 3))
 
 
 def _rows(predictions: Predictions) -> str:
     return predictions.sampling.described(len(predictions))
 
 
-def calibrated_afterwards(afterwards: Afterwards, rows: str = "the held-out rows") -> str:
-    """The verdict and the findings under the map. It holds users' names."""
-    verdict, found = afterwards.verdict, [finding.text for finding in afterwards.findings]
-    lead = f"As they are, {rows}" if afterwards.method == NONE else f"Afterwards, {rows}"
-    if verdict.miscalibrated:
-        fault = in_a_sentence(verdict.headline)
-        if afterwards.method == NONE:
-            return " ".join([f"{lead} are {fault}. More rows may show what mends that.", *found])
-        return " ".join([f"{lead} are still {fault}.", *found])
+def _is_mended(after: Afterwards) -> bool:
+    return not (after.verdict.is_at_fault or after.findings)
+
+
+def calibrated_afterwards(
+    after: Afterwards, event: str | None = "", rows: str = "the held-out rows"
+) -> str:
+    """The verdict and the findings under the map. `event` is None for the top label."""
+    verdict, found = after.verdict, [finding.text for finding in after.findings]
+    if verdict.is_at_fault:
+        way = f": {fault(verdict.direction, event)}" if verdict.direction else ""
+        return " ".join([f"Afterwards, {rows} are still miscalibrated{way}.", *found])
     if found:
-        return " ".join([f"{lead} pass as a whole, but not in every part.", *found])
-    return f"{lead} show no miscalibration beyond chance."
-
-
-def tone(comparison: Comparison, afterwards: Afterwards) -> Tone:
-    """Green is for a map that leaves nothing wrong."""
-    if comparison.choice.is_guessing:
-        return "problem"
-    return "good" if comparison.recommended != NONE and afterwards.is_calibrated else "neutral"
+        return " ".join([f"Afterwards, {rows} pass as a whole, but not in every part.", *found])
+    if verdict.is_accepted:
+        return f"Afterwards, {rows} are within your tolerance."
+    return f"Afterwards, {rows} show no miscalibration beyond chance."
 
 
 def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
@@ -138,13 +206,14 @@ def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
         return f"{file_name} makes no clear difference here", "neutral"
     if side > 0:
         return f"{file_name} makes these probabilities worse", "problem"
-    is_mended = applied.afterwards.is_calibrated
+    is_mended = _is_mended(applied.afterwards)
     return f"{file_name} improves these probabilities", "good" if is_mended else "neutral"
 
 
 def applied_reason(applied: Applied) -> str:
     change = _from_to(applied.before, applied.after)
-    return f"The log loss goes {change}. {calibrated_afterwards(applied.afterwards, 'these rows')}"
+    event = "" if applied.recalibrator.kind == "binary" else None
+    return f"The log loss goes {change}. {calibrated_afterwards(applied.afterwards, event, 'these rows')}"
 
 
 def basis(comparison: Comparison) -> str:
@@ -177,8 +246,8 @@ def leaderboard(
         found = result.to_row(view_name, binning)
         row = loss_cells(result) | {
             "Brier": number(result.brier, 4),
-            "ECE (by chance)": f"{share(found['ece'])} ({share(found['ece_noise'])})",
-            "MCE (by chance)": f"{share(found['mce'], 1)} ({share(found['mce_noise'], 1)})",
+            "ECE (by chance)": f"{percent(found['ece'], 2)} ({percent(found['ece_noise'], 2)})",
+            "MCE (by chance)": f"{percent(found['mce'], 1)} ({percent(found['mce_noise'], 1)})",
             "AUROC": number(found["auroc"]),
         }
         if result.held_out.recalibrator.kind != "confidence":
@@ -193,19 +262,22 @@ def leaderboard(
 def loss_cells(result: Result) -> dict[str, str]:
     """The leaderboard's first columns, which need no sorting of the held-out rows."""
     change, is_original = result.change, result.method.name == NONE
-    value, low, high = (
-        f"{each or 0:+z.4f}".replace("-", "−") for each in (change.value, change.low, change.high)
-    )
+    value, interval = with_interval(change.value, change.low, change.high, number, 4)
     return {
         "Method": "Original" if is_original else result.method.title,
         "Log loss": number(result.log_loss, 4),
         "Change": MISSING if is_original else value,
-        "95% interval": MISSING if is_original else f"{low} to {high}",
+        "95% interval": MISSING if is_original else interval or MISSING,
     }
+
+
+def fitted_map(recalibrator: Recalibrator, assessment: Assessment) -> str:
+    """A map of useless scores only moves them to the base rate, so its parameters mean nothing."""
+    return "" if assessment.standing == "useless" else recalibrator.describe()
 
 
 def in_sample_cells(outcome: Outcome, view_name: str, binning: Binning) -> dict[str, str]:
     return {
         "In-sample log loss": number(outcome.log_loss, 4),
-        "In-sample ECE": share(outcome.table(view_name, binning).ece),
+        "In-sample ECE": percent(outcome.table(view_name, binning).ece, 2),
     }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from typing import Any
@@ -31,8 +31,7 @@ class Report:
 
     @classmethod
     def of(cls, study: Study) -> "Report":
-        study, chosen = replace(study, suits_bins=True), study.analysis.sections
-        page = first_page(study)
+        page, chosen = first_page(study), study.analysis.sections
         sections = [
             *finding_sections(study, page.assessment),
             *(

@@ -14,10 +14,10 @@ from calibcore.diagnostics.findings import finding_view
 from calibcore.diagnostics.opening import opening_binning
 from calibcore.display.blocks import Chart, Section, Text
 from calibcore.display.diagram.reliability import reliability_figure
-from calibcore.display.overview.answer import assessment_of
 from calibcore.display.overview.measures import outcome_count, statistics_box
+from calibcore.display.recalibration.text import for_page_one
 from calibcore.display.subject import outcome, rows_measured
-from calibcore.inference.bins import BinTable
+from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from calibcore.reading.structure import censoring_note
 
 
@@ -27,6 +27,8 @@ class FirstPage:
     """What was measured, by heading."""
     question: str
     assessment: Assessment
+    correction: str
+    """What the comparison of recalibrators adds to the advice."""
     examples: tuple[str, ...]
     diagram: Chart
     statistics: list[str]
@@ -37,14 +39,17 @@ class FirstPage:
 
 
 def first_page(study: Study) -> FirstPage:
-    table, assessment = study.table, assessment_of(study, with_correction=True)
+    table, assessment = BinTable.of(study.view, study.diagram_binning), study.evaluation.assessment
     # Findings and caveats take the room of the examples, and matter more.
     is_full = assessment.findings or assessment.caveats
+    # Single ranges can all miss a fault that the rows show together, or show one by luck.
+    is_apt = table.significant.any() == study.evaluation.verdict.miscalibrated
     return FirstPage(
         _facts(study),
         _question(study.view),
         assessment,
-        () if is_full else _examples(table),
+        for_page_one(study),
+        _examples(table) if is_apt and not is_full else (),
         Chart(reliability_figure(table), _how_to_read(table)),
         statistics_box(study.evaluation),
     )
@@ -89,11 +94,12 @@ def _examples(table: BinTable) -> tuple[str, ...]:
         counts = in_counts(
             table.view, tally.confidence[index], tally.accuracy[index], tally.count[index]
         )
-        remark = (
-            "That gap is beyond chance." if table.significant[index] else "That is within chance."
-        )
-        if index in worst and table.significant.sum() > 1:
-            remark = "That is the largest gap beyond chance."
+        if table.significant[index]:
+            is_worst = index in worst and table.significant.sum() > 1
+            remark = f"That {'is the largest gap' if is_worst else 'gap is'} beyond chance."
+        else:
+            is_sparse = tally.count[index] < SPARSE_COUNT
+            remark = "That is too few to judge." if is_sparse else "That gap could be chance."
         return f"{sentence(counts)} {remark}"
 
     return tuple(map(example, np.union1d(typical, worst).tolist()))
@@ -111,7 +117,7 @@ def _how_to_read(table: BinTable) -> str:
 def finding_sections(study: Study, assessment: Assessment) -> Iterator[Section]:
     for number, finding in enumerate(assessment.findings, 1):
         view = finding_view(study.dataset, study.model, finding)
-        binning = study.binning if view.name == study.view_name else opening_binning(view)
+        binning = study.diagram_binning if view.name == study.view_name else opening_binning(view)
         figure = reliability_figure(BinTable.of(view, binning), height=320)
         blocks = Text(finding.text), Chart(figure, "Drawn as on page one, for this finding alone.")
         yield Section(f"finding-{number}", f"Finding {number}, {finding.label}", blocks)

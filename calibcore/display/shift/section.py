@@ -6,19 +6,18 @@ from calibcore.analysis import Study
 from calibcore.display.blocks import Blocks, Chart, Table, Text
 from calibcore.display.shift import text as shift_words
 from calibcore.display.shift.plots import diagram_figure
-from calibcore.shift import shift_between
+from calibcore.shift.summary import summary
 
 
 def shift_section(study: Study) -> Blocks:
-    if (target := study.target) is None:
+    if (result := study.shift()) is None:
         return
-    result = shift_between(study.dataset, target, study.model, **study.weights._asdict())
     settings = study.view_name, study.binning
-    summary = shift_words.summary(result, *settings)
-    yield Text(summary.headline + ".", "finding")
+    answer = summary(result, *settings)
+    yield Text(answer.headline + ".", "finding")
     yield Text(
         "The source is the data checked in this report, and the target is a second file of new "
-        f"cases. {' '.join(summary.sentences)} {shift_words.filter_note(study)}"
+        f"cases. {' '.join(answer.sentences)} {shift_words.filter_note(study)}"
     )
     numbers = shift_words.key_numbers(result, *settings)
     rows = [(each.label, each.value, "; ".join(each.notes)) for each in numbers]

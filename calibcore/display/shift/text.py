@@ -1,18 +1,18 @@
 """What an estimate under shift says, and what it rests on."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from calibcore.analysis import Study
 from calibcore.core.binning import Binning
 from calibcore.core.filtering import described
-from calibcore.core.phrases import counted, listed, percent
-from calibcore.display import formats
+from calibcore.core.numerals import apart, number, percent
+from calibcore.core.phrases import counted, listed
 from calibcore.display.glossary import tooltip
 from calibcore.display.overview import measures
-from calibcore.display.overview.measures import KeyNumber, Tone
-from calibcore.display.recalibration.text import loss_cells
+from calibcore.display.overview.measures import KeyNumber
+from calibcore.display.recalibration.text import in_a_sentence, loss_cells
 from calibcore.recalibration.datasets import model_like
+from calibcore.recalibration.methods import METHODS, NONE
 from calibcore.shift import Method, Repair, Shift
 
 METHOD_NAMES: dict[Method, str] = {
@@ -31,7 +31,6 @@ METHOD_NOTES: dict[Method, str] = {
     "priors": "Label shift: the target's classes are commoner or rarer, but look the same.",
 }
 
-_NOTABLE_OUTSIDE = 0.03
 _MOST_NAMED = 3
 _MOSTLY = 0.95
 _ASSUMED: dict[Method, str] = {
@@ -47,60 +46,6 @@ COLUMN_HELP = {
     "True log loss": "On the target's own labels, which no fit has seen.",
     "True, unweighted fit": "The same, for the method fitted without the importance weights.",
 }
-
-
-class Summary(NamedTuple):
-    """The page's answer, for one view and binning."""
-
-    headline: str
-    sentences: tuple[str, ...]
-    tone: Tone
-
-
-def summary(shift: Shift, view: str, binning: Binning) -> Summary:
-    estimate, truth = shift.estimate(view, binning), shift.truth(view, binning)
-    source = shift.source_ece(view, binning)
-    if estimate.value is None:
-        known = f"{_labels(shift)} give an ECE of {_share(truth.value)}." if truth else ""
-        advice = known or "Only labels from the target can tell how well it is calibrated."
-        return Summary("No estimate for this target", (estimate.remark, advice), "problem")
-
-    change, is_seen = shift.change(view, binning)
-    likely = "" if is_seen else "likely "
-    headline = {
-        1: f"Calibration is {likely}worse on the target",
-        0: "No clear change in calibration on the target",
-        -1: f"Calibration is {likely}better on the target",
-    }[change]
-    sentences = [
-        f"Its ECE is estimated at {_share(estimate.value)} ({_share(estimate.low)} to "
-        f"{_share(estimate.high)}), against {_share(source.value)} on the source."
-    ]
-    tone: Tone = "problem" if change > 0 else "neutral"
-    if truth is not None and estimate.is_apart_from(truth):
-        headline, tone = "The target's labels contradict the estimate", "problem"
-        sentences.append(
-            f"{_labels(shift)} give {_share(truth.value)}, so something changed that these weights "
-            "do not see."
-        )
-    elif truth is not None:
-        sentences.append(f"{_labels(shift)} give {_share(truth.value)}.")
-    if 1 - shift.overlap >= _NOTABLE_OUTSIDE:
-        sentences.append(
-            f"{percent(1 - shift.overlap)} of the target lies outside the source"
-            f"{shift.where_outside}; the estimate cannot vouch for that part."
-        )
-    return Summary(headline, tuple(sentences), tone)
-
-
-def _labels(shift: Shift) -> str:
-    if shift.labelled is None or shift.labelled.n == shift.target.n:
-        return "The target's own labels"
-    return f"The target's labels, on {shift.labelled.n:,} of its {shift.target.n:,} rows,"
-
-
-def _share(value: float | None) -> str:
-    return formats.share(value, 1)
 
 
 def key_numbers(shift: Shift, view: str, binning: Binning) -> list[KeyNumber]:
@@ -119,7 +64,7 @@ def key_numbers(shift: Shift, view: str, binning: Binning) -> list[KeyNumber]:
         "Effective size", f"{shift.effective_size:,.0f}", rows, "effective_sample_size"
     )
     covered = (f"of {counted(shift.target.n, 'target row')} are like source rows",)
-    return [*shown, size, KeyNumber("Overlap", f"{shift.overlap:.0%}", covered, "overlap")]
+    return [*shown, size, KeyNumber("Overlap", percent(shift.overlap), covered, "overlap")]
 
 
 def filter_note(study: Study) -> str:
@@ -153,6 +98,17 @@ def left_out(kinds: Mapping[str, str | None], used: Sequence[str]) -> str:
     return f"Left out: {listed(names, 12, show=str)}." if names else ""
 
 
+def harm(repair: Repair, name: str) -> str:
+    """Why the map that suits the weighted source is not advised."""
+    losses = [repair.true_log_loss(each) or 0 for each in (NONE, name)]
+    before, after = apart(losses, number, 3)
+    return (
+        f"On the weighted source, {in_a_sentence(METHODS[name].title)} looks best. On the target's "
+        f"{counted(repair.target.predictions.n, 'labelled row')} it raises the log loss, from "
+        f"{before} to {after}. Fit a correction on the target's own labels instead."
+    )
+
+
 def repair_rows(repair: Repair) -> list[dict[str, str]]:
     """Each method's cells, keyed as in `COLUMN_HELP`."""
     rows = []
@@ -162,7 +118,7 @@ def repair_rows(repair: Repair) -> list[dict[str, str]]:
         row |= {name: cells[name] for name in ("Change", "95% interval")}
         if repair.target.predictions.labels is not None:
             name = result.method.name
-            row["True log loss"] = formats.number(repair.true_log_loss(name, True), 4)
-            row["True, unweighted fit"] = formats.number(repair.true_log_loss(name, False), 4)
+            row["True log loss"] = number(repair.true_log_loss(name, True), 4)
+            row["True, unweighted fit"] = number(repair.true_log_loss(name, False), 4)
         rows.append(row)
     return rows

@@ -53,7 +53,7 @@ def groups_tab() -> None:
         )
     with st.spinner("Grouping the rows"):
         parts = group_parts(dataset, study.model, study.view_name, column, reading)
-    _compare(parts, "group")
+    _compare(parts, "group", column)
     if study.view.event is not None:
         widgets.lazy_expander("Tests for rating grades", lambda: _ratings(parts), "grades")
 
@@ -76,14 +76,13 @@ def _reading(study: Study, column: str, found: str | None) -> Reading:
     return reading
 
 
-def _compare(parts: Parts, noun: str) -> None:
+def _compare(parts: Parts, noun: str, column: str | None = None) -> None:
     study = session.current()
     with st.spinner(f"Ranking the {text.plural(noun)}"):
         ranked = ranked_parts(parts, study.binning)
+        *answer, tone = text.parts_answer(ranked, noun, study.evaluation, column)
+    controls.answer(*answer, tone=tone)
     worst = ranked.iloc[0]
-    controls.answer(
-        *text.parts_answer(ranked, noun), tone="problem" if worst["significant"] else "neutral"
-    )
     left, right = st.columns(2, gap="medium")
     with left:
         with st.container(horizontal=True):

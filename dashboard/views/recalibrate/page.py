@@ -3,7 +3,6 @@
 import streamlit as st
 
 from calibcore.display.recalibration import text as words
-from calibcore.recalibration.afterwards import afterwards
 from calibcore.recalibration.methods import NONE
 from dashboard import controls, session, widgets
 from dashboard.views.recalibrate import leaderboard, saved_map, shipping, side_by_side
@@ -37,11 +36,9 @@ def page() -> None:
                 "Comparing methods…", "Each is tested on rows that it was not fitted on."
             )
     leaderboard.fill_in(comparison, study)
-    headline, reason = words.headline(comparison), words.reason(comparison)
-    after = afterwards(comparison, study.dataset, study.view_name, study.setup.search)
+    headline, *sentences, tone = words.answer(study, comparison)
     with answer:
-        tone = words.tone(comparison, after)
-        controls.answer(headline, reason, words.calibrated_afterwards(after), tone=tone)
+        controls.answer(headline, *sentences, tone=tone)
     with ship:
         shipping.menu(comparison, study.dataset, study.predictions, "ship")
 

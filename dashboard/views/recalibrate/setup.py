@@ -6,6 +6,7 @@ import pandas as pd
 from streamlit.delta_generator import DeltaGenerator
 
 from calibcore.analysis import Study
+from calibcore.analysis.study import as_advised
 from calibcore.core.dataset import Dataset
 from calibcore.core.filtering import Conditions, by_column
 from calibcore.core.table_columns import probe, tells_rows_apart
@@ -55,7 +56,8 @@ def chosen_comparison(
             label = "Calibration file: the same model's labelled predictions on other cases"
             if second_dataset("fit_file", label) is None:
                 return None
-    return compare_in_dataset(dataset, study.model, study.setup)
+    comparison = compare_in_dataset(dataset, study.model, study.setup)
+    return as_advised(comparison, study.evaluation.assessment)
 
 
 def _columns(dataset: Dataset) -> list[str]:

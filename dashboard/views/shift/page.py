@@ -10,6 +10,7 @@ from calibcore.errors import CalibcoreError
 from calibcore.shift import Shift, shift_between
 from calibcore.shift.columns import shared_columns
 from calibcore.shift.datasets import with_weights_column
+from calibcore.shift.summary import summary
 from dashboard import controls, session, widgets
 from dashboard.data.imports import Slot
 from dashboard.views.shift import setup
@@ -68,12 +69,12 @@ def page() -> None:
         try:
             with st.spinner("Weighting the source…"):
                 shift = shift_between(study.dataset, target, study.model, **study.weights._asdict())
-                summary = words.summary(shift, *settings)
+                answer = summary(shift, *settings)
         except CalibcoreError as error:
             controls.answer("These files cannot be compared this way", str(error), tone="problem")
             return
         controls.answer(
-            summary.headline, *summary.sentences, words.filter_note(study), tone=summary.tone
+            answer.headline, *answer.sentences, words.filter_note(study), tone=answer.tone
         )
     with numbers:
         controls.key_numbers(words.key_numbers(shift, *settings))

@@ -4,7 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from calibcore.analysis import Study
+from calibcore.analysis.study import as_advised
 from calibcore.core.dataset import Dataset
+from calibcore.diagnostics.assessment import assess
+from calibcore.diagnostics.verdict import verdict
 from calibcore.display.recalibration import text as recalibration
 from calibcore.display.shift import text as words
 from calibcore.shift import Shift, repair
@@ -15,12 +18,17 @@ from dashboard.views.recalibrate import leaderboard, shipping
 
 def recalibrators(shift: Shift, target: Dataset, study: Study) -> None:
     fits = repair(shift)
-    comparison = fits.weighted
     st.html(leaderboard.STYLE)
-    leaderboard.fill_in(comparison, study)
+    leaderboard.fill_in(fits.weighted, study)
+    # The target's own labels say what it needs, where it has them.
+    view = (shift.labelled or shift.weighted or shift.source).view(study.view_name)
+    comparison = as_advised(fits.advised, assess(view, verdict(view, study.tolerance)))
+    reason = recalibration.reason(comparison)
+    if comparison.veto == "harms the target":
+        reason = words.harm(fits, fits.weighted.recommended)
     lead, action = st.columns([6, 1])
     with lead:
-        controls.say(f"{recalibration.headline(comparison)}. {recalibration.reason(comparison)}")
+        controls.say(f"{recalibration.headline(comparison)}. {reason}")
     with st.spinner("Scoring on the target…"):
         rows = pd.DataFrame(words.repair_rows(fits))
     columns = {
