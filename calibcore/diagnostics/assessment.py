@@ -158,14 +158,8 @@ def _headline(
 ) -> str:
     tolerance = verdict.tolerance and f"your tolerance of {points(verdict.tolerance.tolerance)}"
     match standing:
-        case "useless" if use.constant is not None:
-            return f"Every score is the same, {trimmed(percent(use.constant, 1))}"
-        case "useless" if use.ranking == "backwards":
-            return "The probabilities point the wrong way"
-        case "useless" if view.event is None:
-            return "The confidence does not tell right answers from wrong ones"
         case "useless":
-            return "The probabilities do not tell cases apart"
+            return _uselessness(view, use)
         case "miscalibrated" if verdict.direction:
             return f"Miscalibrated: {evidence.fault(verdict.direction, view.event)}"
         case "miscalibrated":
@@ -179,6 +173,16 @@ def _headline(
         case "too little data":
             return "There is too little data to tell"
     return "Not shown to be miscalibrated"
+
+
+def _uselessness(view: View, use: Usefulness) -> str:
+    if use.constant is not None:
+        return f"Every score is the same, {trimmed(percent(use.constant, 1))}"
+    if use.ranking == "backwards":
+        return "The probabilities point the wrong way"
+    if view.event is None:
+        return "The confidence does not tell right answers from wrong ones"
+    return "The probabilities do not tell cases apart"
 
 
 def _sentences(standing: Standing, view: View, verdict: Verdict, use: Usefulness) -> list[str]:

@@ -126,6 +126,7 @@ class Evaluation(Displayable):
                     "miscalibrated": verdict.miscalibrated,
                     "p_value": verdict.p_value,
                     "direction": verdict.direction,
+                    "evidence": list(map(asdict, verdict.evidence)),
                     "average_error": asdict(verdict.error),
                     "tolerance": verdict.tolerance and asdict(verdict.tolerance),
                 },

@@ -1,7 +1,5 @@
 """The sentences that give an assessment's evidence. Each is empty where it has nothing to say."""
 
-import numpy as np
-
 from calibcore.core import sums
 from calibcore.core.numerals import number, percent, points, rounded, with_interval
 from calibcore.core.phrases import counted, in_counts, sentence
@@ -12,7 +10,6 @@ from calibcore.diagnostics.precision import ENOUGH_EVENTS
 from calibcore.diagnostics.usefulness import Usefulness
 from calibcore.diagnostics.verdict import Verdict
 from calibcore.inference.calibration_test import Direction, Stretch
-from calibcore.inference.checkpoints import verdict_cells
 from calibcore.inference.estimate import Estimate, rarer_outcome_count
 from calibcore.inference.tally import Tally
 from calibcore.metrics.clinical import observed_expected
@@ -33,7 +30,6 @@ _OF_THE_TOP_LABEL: dict[Direction, str] = {
 }
 # Below this rate, an error in points says little: 0.2 points can be double the risk.
 _RARE = 0.05
-_FEWEST_AT_AN_END = 20
 
 
 def fault(direction: Direction, event: str | None) -> str:
@@ -43,7 +39,7 @@ def fault(direction: Direction, event: str | None) -> str:
 
 def on_usefulness(view: View, use: Usefulness) -> str:
     if use.constant is not None:
-        return sentence(_counts(Tally.whole(view), 0))
+        return sentence(in_counts(view, use.constant, use.base_rate, view.total(sums.COUNT)))
     if use.ranking != "useful" and use.auroc.low is not None:
         one, other = ("A case where it happened", "one where it did not")
         if view.event is None:
@@ -58,35 +54,17 @@ def on_usefulness(view: View, use: Usefulness) -> str:
 
 
 def on_shape(view: View, verdict: Verdict) -> list[str]:
-    """Counts that show the fault that the headline names: both ends, the whole, or one stretch."""
-    direction, stretch, whole = verdict.direction, verdict.test.stretch, Tally.whole(view)
-    if direction in ("too extreme", "too timid") and (ends := _ends(view, direction)):
-        return [f"At the {end} end, {_counts(ends, at)}." for at, end in enumerate(("low", "high"))]
-    if direction in ("too high", "too low"):
-        in_stretch, overall = (stretch.accuracy - stretch.confidence) * stretch.share, whole.gap[0]
-        # Where the stretch is most of the cases and of the fault, the whole says it more plainly.
-        is_like_whole = stretch.share > 0.5 and abs(overall) > 0.9 * abs(in_stretch)
-        if is_like_whole or in_stretch * overall <= 0:
-            return [sentence(_counts(whole, 0))]
-    counts = in_counts(view, stretch.confidence, stretch.accuracy, stretch.count, pooled=True)
-    return [f"It shows most {_place(view, stretch)}: {counts}."]
-
-
-def _counts(tally: Tally, at: int) -> str:
-    figures = tally.confidence[at], tally.accuracy[at], tally.count[at]
-    return in_counts(tally.view, *figures, pooled=tally.view.sorted.scores[[0, -1]].std() > 0)
-
-
-def _ends(view: View, direction: Direction) -> Tally | None:
-    """The low and the high scores, parted where the gap changes sign; None if it does not."""
-    cuts, sign = verdict_cells(view), 1 if direction == "too extreme" else -1
-    cells = Tally.between(view, cuts)
-    excess, count = sign * cells.excess.cumsum(), cells.count.cumsum()
-    is_inner = np.minimum(count, count[-1] - count) >= min(_FEWEST_AT_AN_END, count[-1] / 5)
-    if not (is_turn := is_inner & (excess > max(excess[-1], 0))).any():
-        return None
-    turn = np.where(is_turn, excess, 0).argmax()
-    return Tally.between(view, cuts[[0, turn + 1, -1]])
+    """The verdict's evidence in counts."""
+    counts = [
+        in_counts(view, each.confidence, each.accuracy, each.count, pooled=each.low < each.high)
+        for each in verdict.evidence
+    ]
+    if len(counts) == 2:
+        return [f"At the low end, {counts[0]}.", f"At the high end, {counts[1]}."]
+    (stretch,) = verdict.evidence
+    if stretch.share > 1 - 1e-9:
+        return [sentence(counts[0])]
+    return [f"It shows most {_place(view, stretch)}: {counts[0]}."]
 
 
 def _place(view: View, stretch: Stretch) -> str:

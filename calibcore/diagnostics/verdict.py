@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from calibcore.core import sums
 from calibcore.core.view import View
 from calibcore.diagnostics.opening import is_rare_event, rarer_rate
 from calibcore.diagnostics.tolerance import (
@@ -10,8 +13,16 @@ from calibcore.diagnostics.tolerance import (
     average_error,
     check_tolerance,
 )
-from calibcore.inference.calibration_test import CalibrationTest, Direction, calibration_test
-from calibcore.inference.tally import ALPHA
+from calibcore.inference.calibration_test import (
+    CalibrationTest,
+    Direction,
+    Stretch,
+    calibration_test,
+)
+from calibcore.inference.checkpoints import verdict_cells
+from calibcore.inference.tally import ALPHA, Tally
+
+_FEWEST_AT_AN_END = 20
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,8 @@ class Verdict:
     tolerance: ToleranceCheck | None
     is_accepted: bool
     """Whether the error is surely within the tolerance, and small beside a rare event's rate."""
+    evidence: tuple[Stretch, ...]
+    """The one or two ranges of scores that show the fault's shape; none without a fault."""
 
     @property
     def p_value(self) -> float:
@@ -50,4 +63,44 @@ def verdict(view: View, tolerance: float | None = None) -> Verdict:
     # A risk of 1% stated as 2% is within 2 points, and still double the truth.
     is_large_for_its_rate = is_rare_event(view) and error.high > rarer_rate(view) / 4
     is_accepted = check is not None and check.answer == "within" and not is_large_for_its_rate
-    return Verdict(calibration_test(view), error, check, is_accepted)
+    test = calibration_test(view)
+    evidence = _evidence(view, test) if test.p_value < ALPHA else ()
+    return Verdict(test, error, check, is_accepted, evidence)
+
+
+def _evidence(view: View, test: CalibrationTest) -> tuple[Stretch, ...]:
+    """Both ends for a wrong slope, and never a range that errs against the direction named."""
+    if test.direction in ("too extreme", "too timid") and (turn := _turn(view, test.direction)):
+        return _stretch(view, 0, turn), _stretch(view, turn, len(view))
+    if test.direction in ("too high", "too low"):
+        whole, part = _stretch(view, 0, len(view)), test.stretch
+        overall, in_part = (
+            (each.accuracy - each.confidence) * each.share for each in (whole, part)
+        )
+        # Where the part is most of the cases and of the fault, the whole says it more plainly.
+        is_like_whole = part.share > 0.5 and abs(overall) > 0.9 * abs(in_part)
+        if is_like_whole or in_part * overall <= 0:
+            return (whole,)
+    return (test.stretch,)
+
+
+def _turn(view: View, direction: Direction) -> int | None:
+    """The sorted row at which the gap changes sign, if it does so with enough cases each side."""
+    cuts, sign = verdict_cells(view), 1 if direction == "too extreme" else -1
+    cells = Tally.between(view, cuts)
+    excess, count = sign * cells.excess.cumsum(), cells.count.cumsum()
+    is_inner = np.minimum(count, count[-1] - count) >= min(_FEWEST_AT_AN_END, count[-1] / 5)
+    is_turn = is_inner & (excess > max(excess[-1], 0))
+    return int(cuts[np.where(is_turn, excess, 0).argmax() + 1]) if is_turn.any() else None
+
+
+def _stretch(view: View, start: int, end: int) -> Stretch:
+    rows, scores = Tally.between(view, np.array([start, end])), view.sorted.scores
+    return Stretch(
+        low=float(scores[start]),
+        high=float(scores[end - 1]),
+        share=float(rows.mass[0] / view.total(sums.MASS)),
+        count=round(rows.count[0]),
+        confidence=float(rows.confidence[0]),
+        accuracy=float(rows.accuracy[0]),
+    )

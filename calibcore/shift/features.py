@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calibcore.core.dates import as_dates, holds_dates
 from calibcore.core.encoding import Category, Number, encoding
 from calibcore.core.labels import label_key
-from calibcore.core.table_columns import as_dates, factorized, holds_dates
+from calibcore.core.table_columns import factorized
 from calibcore.numerics.arrays import Array, Floats, Ints
 from calibcore.shift.sample import Sample, outside_range
 from calibcore.shift.weighting import ColumnShift
@@ -43,7 +44,7 @@ class Feature:
 def as_numbers(values: pd.Series) -> Floats:
     """NaN for whatever is missing, infinite or no number. Dates are in days."""
     if holds_dates(values):
-        values = (as_dates(values) - pd.Timestamp("1970", tz="UTC")) / pd.Timedelta("1D")
+        values = (as_dates(values) - pd.Timestamp("1970")) / pd.Timedelta("1D")
     if values.dtype.kind in "iufb":
         numbers = values.to_numpy(np.float64, na_value=np.nan)
     else:

@@ -34,15 +34,14 @@ def summary(shift: Shift, view: str, binning: Binning) -> Summary:
         0: "No clear change in calibration on the target",
         -1: f"Calibration is {likely}better on the target",
     }[change]
-    sentences = [
-        f"Its ECE is estimated at {_ece(estimate)}, against {percent(source.value, 2)} on the source."
-    ]
+    before = percent(source.value, 2)
+    sentences = [f"Its ECE is estimated at {_ece(estimate)}, against {before} on the source."]
     tone: Tone = "problem" if change > 0 else "neutral"
     if truth is not None and estimate.is_apart_from(truth):
         headline, tone = "The target's labels contradict the estimate", "problem"
         sentences.append(
-            f"{_labels(shift)} give {percent(truth.value, 2)}, so something changed that these weights "
-            "do not see."
+            f"{_labels(shift)} give {percent(truth.value, 2)}, so something changed that these "
+            "weights do not see."
         )
     elif truth is not None:
         sentences.append(f"{_labels(shift)} give {percent(truth.value, 2)}.")

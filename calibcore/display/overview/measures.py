@@ -89,22 +89,27 @@ def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> l
     return [f"95% interval: {ends}"]
 
 
-def _under_a_figure(interval: str) -> str:
+def estimated(label: str, estimate: Estimate, write: Writer, decimals: int) -> KeyNumber:
+    """A figure over its interval, which is written short enough for one of five columns.
+
+    >>> estimated("ECE", Estimate(0.16, 0.13, 0.18), percent, 1)[1:3]
+    ('16.0%', ['95% interval: 13.0–18.0%'])
+    >>> estimated("Gain", Estimate(0.1, -0.1, 0.3), number, 2).notes
+    ['95% interval: −0.10 to 0.30']
+    """
+    value, interval = with_interval(estimate.value, estimate.low, estimate.high, write, decimals)
     # A dash beside a minus sign would be misread.
-    ends = (
-        interval
-        if interval.startswith("−")
-        else interval.replace("% to", " to").replace(" to ", "–")
-    )
-    return f"95% interval: {ends}"
+    if not interval.startswith("−"):
+        interval = interval.replace("% to ", " to ").replace(" to ", "–")
+    note = f"95% interval: {interval}" if interval else "Too few for an interval"
+    return KeyNumber(label, value, [note])
 
 
 def key_number(key: str, estimate: Estimate) -> KeyNumber:
     """A measure over its interval and its chance level."""
-    measure = written(key, estimate)
-    notes = [_under_a_figure(measure.interval)] if measure.interval else ["Too few for an interval"]
-    notes += [f"By chance: {measure.chance}"] if measure.chance else []
-    return KeyNumber(measure.name, measure.value, notes, key)
+    label, value, notes, _ = estimated(GLOSSARY[key].name, estimate, *_style(key))
+    chance = [] if estimate.noise is None else [f"By chance: {measure_value(key, estimate.noise)}"]
+    return KeyNumber(label, value, [*notes, *chance], key)
 
 
 def measures_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -213,7 +213,8 @@ def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
 def applied_reason(applied: Applied) -> str:
     change = _from_to(applied.before, applied.after)
     event = "" if applied.recalibrator.kind == "binary" else None
-    return f"The log loss goes {change}. {calibrated_afterwards(applied.afterwards, event, 'these rows')}"
+    after = calibrated_afterwards(applied.afterwards, event, "these rows")
+    return f"The log loss goes {change}. {after}"
 
 
 def basis(comparison: Comparison) -> str:
