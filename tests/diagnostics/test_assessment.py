@@ -1,17 +1,20 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import calibcore as cc
-from calibcore.diagnostics.assessment import Caveat, Correction, assess
+from calibcore.diagnostics.assessment import Caveat, assess
 from calibcore.diagnostics.findings import search_predictions
 from calibcore.diagnostics.opening import leading_measures, opening_binning
 from calibcore.diagnostics.precision import precision
 from tests import simulated
 
-PLATT = Correction("Platt scaling", "It was tested.")
+
+def margin(result, key, wanted):
+    return precision(result.table.view, key, result.metric(key), wanted)
 
 
 def drawn(chances, scores, seed=0):
@@ -21,27 +24,31 @@ def drawn(chances, scores, seed=0):
 
 def test_a_fault_within_the_tolerance_is_green_and_needs_no_correction():
     model = simulated.binary(10_000, temperature=1.4)
-    met, missed = (assess(cc.evaluate(model, tolerance=t), correction=PLATT) for t in (0.1, 0.01))
+    met, missed = (cc.evaluate(model, tolerance=t).assessment for t in (0.1, 0.01))
     assert (met.tone, met.headline) == ("good", "Within your tolerance of 10 points")
-    assert "Platt" not in met.advice
+    assert met.action == "use"
     assert (missed.tone, missed.headline[:13]) == ("problem", "Miscalibrated")
-    assert "Platt" in missed.advice
+    assert missed.action == "recalibrate"
 
 
 def test_a_tolerance_does_not_excuse_double_the_risk_of_a_rare_event():
     scores = np.random.default_rng(1).beta(1, 150, 20_000)
     result = cc.evaluate(drawn(2 * scores, scores), tolerance=0.02)
     assert result.verdict.tolerance.answer == "within"
-    assert assess(result).tone == "problem"
+    assert result.assessment.tone == "problem"
 
 
 def test_nothing_is_green_beside_a_finding_or_a_worse_target():
     scores, sex = np.random.default_rng(1).uniform(0.2, 0.8, 6000), np.arange(6000) % 2
     model = drawn(scores + 0.3 * (sex - 0.5), scores)
     result = cc.evaluate(model, tolerance=0.08)
-    assert assess(result).tone == "good"
-    found = assess(result, search_predictions(model, frame=pd.DataFrame({"sex": sex})))
-    shifted = assess(result, caveats=(Caveat("", "Worse on the target", "Check."),))
+    assert result.assessment.tone == "good"
+    found = assess(
+        model.view(), result.verdict, search_predictions(model, frame=pd.DataFrame({"sex": sex}))
+    )
+    shifted = assess(
+        model.view(), result.verdict, caveats=(Caveat("", "Worse on the target", "Check."),)
+    )
     assert (found.tone, shifted.tone) == ("problem", "problem")
     assert "group" in found.headline and found.findings[0].column == "sex"
     assert "within your tolerance" not in " ".join([found.headline, *found.sentences]).lower()
@@ -61,7 +68,7 @@ def test_the_json_does_not_pass_a_model_that_has_a_finding():
 @pytest.mark.parametrize(
     ("spread", "slope", "headline"),
     [
-        (0, 0, "do not tell"),
+        (0, 0, "Every score is the same"),
         (0.01, 0, "do not tell"),
         (0.3, 0, "do not tell"),
         (0.3, -1, "wrong way"),
@@ -70,31 +77,29 @@ def test_the_json_does_not_pass_a_model_that_has_a_finding():
 def test_a_useless_model_is_said_to_be_so_whatever_its_calibration(spread, slope, headline):
     offsets = spread * np.random.default_rng(1).uniform(-1, 1, 3000)
     result = cc.evaluate(drawn(0.4 + slope * offsets, 0.4 + offsets), tolerance=0.5)
-    found = assess(result, correction=PLATT)
-    assert headline in found.headline and found.tone == "problem" and "Platt" not in found.advice
+    found = result.assessment
+    assert headline in found.headline and found.tone == "problem" and found.action != "recalibrate"
 
 
 def test_few_events_are_counted_and_called_too_few():
     model = simulated.binary(1500, centre=-5.5)
-    found = assess(cc.evaluate(model))
+    found = cc.evaluate(model).assessment
     assert f"only {model.labels.sum()} events" in found.sentences[-1]
     assert (found.standing, found.advice[:6]) == ("too little data", "Gather")
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_correction_changes_the_advice_alone(seed):
+def test_awkward_data_still_gets_evidence_and_advice(seed):
     result = cc.evaluate(cc.Predictions.from_probabilities(*simulated.awkward(seed)), tolerance=0.2)
-    plain, advised = assess(result), assess(result, correction=PLATT)
-    assert vars(plain) | {"advice": ""} == vars(advised) | {"advice": ""}
-    assert plain.advice and "nan" not in " ".join(plain.sentences)
+    assert result.assessment.advice and not re.search("nan|None|–", result.assessment.text)
 
 
 @pytest.mark.parametrize(
     ("key", "wanted"), [("observed_expected", 0.02), ("slope", 0.04), ("ece", 0.007)]
 )
 def test_the_rows_needed_give_the_precision_wanted(key, wanted):
-    needed = precision(cc.evaluate(simulated.binary(3000)), key, wanted).rows_needed
-    reached = precision(cc.evaluate(simulated.binary(needed, seed=1)), key, wanted).margin
+    needed = margin(cc.evaluate(simulated.binary(3000)), key, wanted).rows_needed
+    reached = margin(cc.evaluate(simulated.binary(needed, seed=1)), key, wanted).margin
     assert reached == pytest.approx(wanted, rel=0.1)
 
 
@@ -102,7 +107,7 @@ def test_rows_needed_for_observed_expected_match_riley_and_follow_clusters():
     # Riley et al. (2021): n = (1 - φ) / (φ × SE²), for scores that say nothing more than φ.
     outcomes, scores = np.arange(20_000) % 10 == 0, np.full(20_000, 0.1)
     alone, copies = (
-        precision(
+        margin(
             cc.evaluate(cc.Predictions.from_probabilities(*rows, clusters=ids)),
             "observed_expected",
             0.1,

@@ -14,22 +14,22 @@ def drawn(scores, truth, seed=0):
 
 @pytest.mark.parametrize(("temperature", "direction"), [(2, "too extreme"), (0.5, "too timid")])
 def test_direction_of_a_temperature(temperature, direction):
-    verdict = cc.evaluate(simulated.binary(temperature=temperature)).verdict
-    assert verdict.miscalibrated
-    assert direction in verdict.headline
+    result = cc.evaluate(simulated.binary(temperature=temperature))
+    assert result.verdict.direction == direction
+    assert direction in result.assessment.headline
 
 
 @pytest.mark.parametrize(
     ("temperature", "word"), [(2, "is overconfident"), (0.5, "is underconfident")]
 )
 def test_direction_for_the_top_label(temperature, word):
-    assert word in cc.evaluate(simulated.multiclass(temperature=temperature)).verdict.headline
+    assert word in cc.evaluate(simulated.multiclass(temperature=temperature)).assessment.headline
 
 
 def test_no_bin_setting_changes_it():
     predictions = simulated.binary(temperature=1.3)
     texts = {
-        cc.evaluate(predictions, n_bins=n_bins, scheme=scheme, tolerance=0.03).verdict.text
+        cc.evaluate(predictions, n_bins=n_bins, scheme=scheme, tolerance=0.03).assessment.text
         for n_bins in (1, 15, 200)
         for scheme in ("equal-width", "equal-mass")
     }
@@ -48,8 +48,8 @@ def test_a_rare_event_predicted_at_a_third_of_its_rate():
     scores = np.random.default_rng(0).uniform(0.0005, 0.0015, 20_000)
     result = cc.evaluate(drawn(scores, 3 * scores, 1))
     assert result.table.ece < 0.003
-    assert "too low" in result.verdict.headline
-    assert "times as often as predicted" in result.verdict.text
+    assert "too low" in result.assessment.headline
+    assert "times as often as predicted" in result.assessment.text
 
 
 def test_it_says_where():
@@ -73,10 +73,10 @@ def test_certainty_that_keeps_failing_is_caught_but_one_slip_is_not():
 
 
 def test_little_data_is_not_good_news():
-    verdict = cc.evaluate(simulated.binary(30)).verdict
-    assert not verdict.miscalibrated
-    assert "too little data" in verdict.headline
-    assert "could still be hiding" in verdict.text
+    result = cc.evaluate(simulated.binary(30))
+    assert not result.verdict.miscalibrated
+    assert "too little data" in result.assessment.headline
+    assert "could be anything up to" in result.assessment.text
 
 
 def test_the_rows_asked_for_settle_a_tolerance():

@@ -10,6 +10,7 @@ from calibcore.display.shift.plots import columns_figure, diagram_figure, scores
 from calibcore.shift import repair, shift_between
 from calibcore.shift.columns import default_columns, default_weight_column, weight_columns
 from calibcore.shift.datasets import with_weights_column
+from calibcore.shift.summary import summary
 from dashboard.samples import SAMPLES
 
 SETTINGS = "positive", Binning()
@@ -32,20 +33,20 @@ def test_california_gets_an_estimate_near_its_true_ece(california):
     assert shift.truth().value == pytest.approx(0.154, abs=5e-4)
     assert shift.estimate().value == pytest.approx(0.154, abs=0.01)
     assert len(shift.columns) == 8
-    assert "mainly in “Latitude”" in words.summary(shift, *SETTINGS).sentences[-1]
+    assert "mainly in “Latitude”" in summary(shift, *SETTINGS).sentences[-1]
 
 
 def test_california_shows_that_bins_miss_the_shift(california):
     shift = shift_between(*california, method="bins")
     assert shift.estimate().value == pytest.approx(0.092, abs=0.003)
-    assert "contradict" in words.summary(shift, *SETTINGS).headline
+    assert "contradict" in summary(shift, *SETTINGS).headline
 
 
 @pytest.mark.parametrize("column", ["id", "timestamp"])
 def test_california_by_id_or_time_is_disjoint(california, column):
     shift = shift_between(*california, columns=(column,))
     assert shift.reason
-    assert words.summary(shift, *SETTINGS).headline == "No estimate for this target"
+    assert summary(shift, *SETTINGS).headline == "No estimate for this target"
 
 
 def test_only_columns_that_describe_the_cases_are_used_by_default():
@@ -77,7 +78,7 @@ def test_the_sample_pair_is_estimated_within_its_interval(pair):
     assert shift is shift_between(*pair, method="classifier")
     assert shift.estimate().low < shift.truth().value < shift.estimate().high
     assert shift.columns[0].name == "coinsurance"
-    assert words.summary(shift, *SETTINGS).headline == "Calibration is worse on the target"
+    assert summary(shift, *SETTINGS).headline == "Calibration is worse on the target"
     assert "Only labels from the target can check this" in words.assumption(shift)
     fits = repair(shift)
     assert fits.true_log_loss("platt", True) < fits.true_log_loss("platt", False)

@@ -1,0 +1,170 @@
+"""Every surface quotes the one assessment, on the inputs where surfaces could part ways."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+import calibcore as cc
+from calibcore.cli import main
+from calibcore.display.overview.measures import measure_value, written
+from calibcore.display.recalibration import text as words
+from calibcore.display.shift.text import harm
+from calibcore.shift import estimate_shift, repair
+from tests.display.test_report import Parsed
+
+
+def table(scores, chances, seed=0, **columns):
+    outcomes = np.random.default_rng(seed).random(len(scores)) < chances
+    return pd.DataFrame({"y_true": outcomes.astype(int), "y_prob": scores, **columns})
+
+
+def tempered(n, temperature, seed=1, **columns):
+    logits = np.random.default_rng(seed).normal(0.2, 2, n)
+    return table(expit(logits), expit(logits / temperature), **columns)
+
+
+@pytest.fixture
+def said(tmp_path, monkeypatch, capsys):
+    """What each surface says of a table, once all are checked to quote the same headline."""
+    monkeypatch.chdir(tmp_path)
+
+    def printed(*arguments):
+        assert main(list(arguments)) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    def surfaces(frame, sections=("recalibration", "groups"), **options):
+        frame.to_csv("data.csv", index=False)
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        audit = cc.audit("data.csv", sections=list(sections), **options)
+        answer = audit.study.evaluation.assessment
+        texts = {
+            "repr": repr(audit),
+            "frame": audit.to_frame()["verdict"].iloc[0],
+            "terminal": printed("evaluate", "data.csv", *flags),
+            "json": audit.to_dict()["models"][0]["verdict"]["headline"],
+            "report": " ".join(Parsed(audit.report("report.html")).text.split()),
+        }
+        assert [name for name, text in texts.items() if answer.headline not in text] == []
+        assert answer.advice in texts["terminal"] and answer.advice in texts["report"]
+        texts["recalibrate"] = printed("recalibrate", "data.csv", "--save=map.json", *flags)
+        assert json.loads(Path("map.json").read_text())["method"] == audit.recalibration.recommended
+        return audit, answer, texts
+
+    return surfaces
+
+
+def test_within_the_tolerance_nothing_advises_a_map(said):
+    frame = tempered(6000, 1.25)
+    strict = cc.audit(frame).study
+    assert words.answer(strict, strict.comparison)[::3] == ("Use temperature scaling", "good")
+    audit, answer, texts = said(frame, tolerance=0.06)
+    assert (answer.standing, answer.action) == ("within tolerance", "use")
+    assert audit.recalibration.recommended == "none" and audit.to_metrics()["needs_action"] == 0
+    assert not re.search("Miscalibrated|Use temperature|Correct the", " ".join(texts.values()))
+    assert "Temperature scaling would lower" in texts["report"]
+    assert "Saved the identity map" in texts["recalibrate"]
+
+
+def test_a_thin_sample_says_so_and_sets_no_error_beside_an_equal_chance_level(said):
+    found = [cc.evaluate(*tempered(80, 2.2, seed).to_numpy().T) for seed in range(40)]
+    faulty = [each for each in found if each.verdict.miscalibrated]
+    assert len(faulty) > 10
+    for each in faulty:
+        assert "The data is thin" in each.assessment.text
+        assert not re.search(r"is ([\d.]+) points, where chance .* give \1 ", each.assessment.text)
+    seed = next(found.index(each) for each in faulty if not each.table.significant.any())
+    assert "In counts" not in said(tempered(80, 2.2, seed))[2]["report"]
+
+
+@pytest.mark.parametrize(("temperature", "sign"), [(1.6, 1), (0.6, -1)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wrong_slope_is_shown_at_both_ends(temperature, sign, seed):
+    frame = tempered(3000, temperature, seed + 1)
+    result = cc.evaluate(frame["y_true"], frame["y_prob"])
+    for end, side, text in zip(
+        result.verdict.evidence, (sign, -sign), result.assessment.sentences, strict=False
+    ):
+        rows = frame[frame["y_prob"].between(end.low, end.high)]
+        assert np.sign(rows["y_true"].mean() - rows["y_prob"].mean()) == side
+        assert f"the {len(rows):,} cases" in text and f"in {rows['y_true'].sum():,} (" in text
+    assert len(result.verdict.evidence) == 2
+
+
+def test_a_fault_that_all_groups_share_is_blamed_on_none(said):
+    scores = np.random.default_rng(1).uniform(0.1, 0.8, 8000)
+    _, answer, texts = said(table(scores, scores + 0.025, site=list("abcd") * 2000))
+    assert (answer.standing, answer.findings) == ("miscalibrated", ())
+    assert "Beyond chance" not in texts["report"] and "The worst group" not in texts["report"]
+    assert "No group stands out from the rest. They share the model's overall" in texts["report"]
+
+
+def test_the_groups_section_quotes_a_finding(said):
+    scores, site = np.random.default_rng(1).uniform(0.2, 0.7, 3000), np.array(list("abc") * 1000)
+    _, answer, texts = said(table(scores, scores + 0.2 * (site == "b"), site=site))
+    assert answer.findings[0].text in texts["report"].partition("By “site”")[2]
+
+
+def test_no_map_is_advised_that_the_targets_labels_show_to_do_harm():
+    scores = np.random.default_rng(1).uniform(0.1, 0.9, 3000)
+    source, same, opposite = (
+        cc.Predictions.from_probabilities(
+            *table(scores, expit(logit(scores) + offset), seed).to_numpy().T
+        )
+        for seed, offset in ((2, 0.7), (3, 0.7), (4, -0.7))
+    )
+    helped, harmed = (repair(estimate_shift(source, target)) for target in (same, opposite))
+    assert helped.advised.recommended == harmed.weighted.recommended == "intercept"
+    assert harmed.advised.recommended == "none" and "intercept" not in repr(harmed)
+    assert words.headline(harmed.advised) == "No correction is advised"
+    assert f"to {harmed.true_log_loss('intercept'):.3f}." in harm(harmed, "intercept")
+
+
+@pytest.mark.parametrize("n", [30, 2000])
+def test_a_constant_score_is_called_constant(said, n):
+    _, answer, texts = said(table(np.full(n, 0.4), 0.26))
+    assert (answer.headline, answer.action) == ("Every score is the same, 40%", "improve model")
+    assert not re.search("(under|over)confident", " ".join(texts.values()))
+
+
+def test_scores_that_point_the_wrong_way_get_no_map(said):
+    scores = np.random.default_rng(1).uniform(0.05, 0.95, 1500)
+    audit, answer, _ = said(table(scores, 1 - scores), positive=1)
+    assert (answer.action, audit.recalibration.recommended) == ("check outcome", "none")
+
+
+def test_an_audit_of_a_rare_event_has_one_mce(said):
+    scores = np.random.default_rng(1).beta(1, 60, 6000)
+    audit, _, texts = said(table(scores, 1.5 * scores), sections=["measures"])
+    assert f"MCE {measure_value('mce', audit.to_metrics()['mce'])}" in texts["report"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_intervals_in_sentences_are_the_tables_own(seed):
+    rng = np.random.default_rng(seed + 1)
+    scores = rng.beta(1, 40, 6000)
+    outcomes, weights = rng.random(6000) < scores, rng.lognormal(0, 1, 6000)
+    rare = cc.evaluate(outcomes, scores, weights=weights)
+    ratio = written("observed_expected", rare.metric("observed_expected"))
+    assert f"{ratio.value} times as often as predicted (plausibly {ratio.interval})" in (
+        rare.assessment.text
+    )
+    usual = cc.evaluate(*tempered(6000, 1, seed + 1).to_numpy().T, weights=weights)
+    assert usual.verdict.error.high == usual.metric("ece").high
+
+
+def test_a_worse_target_is_in_every_headline():
+    samples = Path(__file__).parents[2] / "sample_data"
+    audit = cc.audit(samples / "shift_source.csv", target=samples / "shift_target.csv")
+    verdict = audit.to_dict()["models"][0]["verdict"]
+    assert "worse on the target" in verdict["headline"] and verdict["headline"] in repr(audit)
+    assert verdict["action"] != "use"
+
+
+def test_an_unknown_measure_is_refused_with_the_keys_that_exist():
+    with pytest.raises(cc.InputError, match=r"no measure 'ECE'\. Choose: .*\bece\b"):
+        cc.evaluate([0, 1], [0.2, 0.8]).metric("ECE")
