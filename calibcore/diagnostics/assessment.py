@@ -5,6 +5,7 @@ from typing import Literal
 
 from calibcore.core import sums
 from calibcore.core.numerals import percent, points, trimmed
+from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics import evidence
 from calibcore.diagnostics.finding import Finding, Kind, Search
@@ -12,8 +13,8 @@ from calibcore.diagnostics.opening import rarer_rate
 from calibcore.diagnostics.precision import ENOUGH_EVENTS, precision, roughly, usual_margins
 from calibcore.diagnostics.usefulness import Usefulness, usefulness
 from calibcore.diagnostics.verdict import Verdict
-from calibcore.inference.estimate import rarer_outcome_count
 from calibcore.metrics.clinical import observed_expected
+from calibcore.metrics.scores import certainties
 
 Tone = Literal["problem", "good", "neutral"]
 Standing = Literal[
@@ -106,9 +107,14 @@ class Assessment:
 
 
 def assess(
-    view: View, verdict: Verdict, search: Search = _NO_SEARCH, caveats: tuple[Caveat, ...] = ()
+    predictions: Predictions,
+    view_name: str,
+    verdict: Verdict,
+    search: Search = _NO_SEARCH,
+    caveats: tuple[Caveat, ...] = (),
 ) -> Assessment:
-    findings, use = search.findings, usefulness(view)
+    view, findings = predictions.view(view_name), search.findings
+    use = usefulness(view)
     standing = _standing(view, verdict, use, findings)
     tone, action = _CONSEQUENCES[standing]
     headline = _headline(standing, view, verdict, use, findings)
@@ -118,13 +124,14 @@ def assess(
     elif warnings and tone != "problem":
         tone, action, headline = "problem", "check other data", f"{headline} here"
     advice = *_advice(action, view, verdict, findings), *(each.advice for each in warnings)
+    certain = evidence.on_certainty(certainties(predictions))
     return Assessment(
         standing,
         action,
         tone,
         ". ".join([headline, *(each.warning for each in warnings)]),
         " ".join(advice),
-        tuple(filter(None, _sentences(standing, view, verdict, use))),
+        tuple(filter(None, [*_sentences(standing, view, verdict, use), certain])),
         findings,
         search.text,
         caveats,
@@ -237,8 +244,8 @@ def _on_findings(findings: tuple[Finding, ...], on_groups: str) -> list[str]:
 def _on_correcting(view: View, verdict: Verdict) -> str:
     if _is_small(view, verdict.error.high) and verdict.tolerance is None:
         return "The fault is real but small: correct it only if an error of this size matters."
-    more = ", which may take more known outcomes" if evidence.is_thin(view) else ""
-    return f"Correct the probabilities before relying on them{more}."
+    advice = "Do not take the probabilities at face value: correct them, or allow for the error."
+    return f"{advice} Gather more known outcomes, too." if evidence.is_thin(view) else advice
 
 
 def _on_gathering(view: View, verdict: Verdict) -> str:
@@ -246,7 +253,7 @@ def _on_gathering(view: View, verdict: Verdict) -> str:
     sampling, n, key = view.source.sampling, view.total(sums.COUNT), "observed_expected"
     unit = sampling.unit if sampling.n_clusters else "case"
     advice = f"Gather more {unit}s with known outcomes before relying on them"
-    rarer = rarer_outcome_count(view)
+    rarer = evidence.independent_rarer_count(view)
     level = precision(view, key, observed_expected(view), usual_margins(view)[key])
     needed = max(level.rows_needed or 0, n * ENOUGH_EVENTS / max(rarer, 1))
     if verdict.tolerance or not rarer or needed < 1.2 * n:

@@ -24,6 +24,7 @@ from calibcore.inference.bins import BinTable
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.discrimination import auroc_estimate
 from calibcore.metrics.registry import MEASURES
+from calibcore.metrics.scores import certainties
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +85,8 @@ class Evaluation(Displayable):
 
     @cached_property
     def assessment(self) -> Assessment:
-        return assess(self.table.view, self.verdict, self.search, self.caveats())
+        view_name = self.table.view.name
+        return assess(self.predictions, view_name, self.verdict, self.search, self.caveats())
 
     @property
     def summary(self) -> str:
@@ -127,6 +129,7 @@ class Evaluation(Displayable):
                     "p_value": verdict.p_value,
                     "direction": verdict.direction,
                     "evidence": list(map(asdict, verdict.evidence)),
+                    "certainties": certainties(self.predictions)._asdict(),
                     "average_error": asdict(verdict.error),
                     "tolerance": verdict.tolerance and asdict(verdict.tolerance),
                 },

@@ -13,6 +13,7 @@ from calibcore.inference.calibration_test import Direction, Stretch
 from calibcore.inference.estimate import Estimate, rarer_outcome_count
 from calibcore.inference.tally import Tally
 from calibcore.metrics.clinical import observed_expected
+from calibcore.metrics.scores import Certainties
 
 _OF_AN_EVENT: dict[Direction, str] = {
     "too high": "the probabilities are too high",
@@ -109,7 +110,7 @@ def on_rare_outcome(view: View, verdict: Verdict) -> str:
         return ""
     is_bounded = ratio.low is not None and ratio.high is not None
     is_about_right = (ratio.low or 0) > 0.95 and (ratio.high or 0) < 1.05
-    if is_about_right or not (is_bounded or verdict.miscalibrated):
+    if is_about_right or not (is_bounded or (verdict.miscalibrated and ratio.value)):
         return ""
     subject = "The event occurs"
     if Tally.whole(view).confidence[0] > 0.5:
@@ -117,6 +118,13 @@ def on_rare_outcome(view: View, verdict: Verdict) -> str:
     times, interval = with_interval(ratio.value, ratio.low, ratio.high, number, 2)
     plausibly = interval and f" (plausibly {interval})"
     return f"{subject} {times} times as often as predicted{plausibly}."
+
+
+def on_certainty(certain: Certainties) -> str:
+    if not certain.wrong:
+        return ""
+    said = f"The model said exactly 0% or 100% in {counted(certain.said, 'case')}"
+    return f"{said}, and was wrong in {certain.wrong:,}."
 
 
 def on_tolerance(view: View, verdict: Verdict) -> str:
@@ -143,8 +151,15 @@ def has_few_clusters(view: View) -> bool:
     return (view.source.sampling.n_clusters or FEW_CLUSTERS) < FEW_CLUSTERS
 
 
+def independent_rarer_count(view: View) -> float:
+    """What the rarer outcome's rows are worth, once weights and clusters are allowed for."""
+    whole = Tally.whole(view)
+    worth = rarer_rate(view) * whole.trials(whole.accuracy)[0]
+    return min(rarer_outcome_count(view), round(worth))
+
+
 def is_thin(view: View) -> bool:
-    return has_few_clusters(view) or rarer_outcome_count(view) < ENOUGH_EVENTS
+    return has_few_clusters(view) or independent_rarer_count(view) < ENOUGH_EVENTS
 
 
 def on_thin_data(view: View) -> str:
@@ -158,4 +173,7 @@ def on_thin_data(view: View) -> str:
     names = ("right answer", "mistake") if view.event is None else ("event", "non-event")
     name = names[rarer != view.total(sums.EVENT_COUNT)]
     few = f"only {counted(rarer, name)}" if rarer else f"no {name}s"
+    if rarer >= ENOUGH_EVENTS:
+        worth = counted(independent_rarer_count(view), "independent one")
+        few = f"{counted(rarer, name)}, worth only {worth}"
     return f"The data is thin: it holds {few}, and a sound check needs {ENOUGH_EVENTS}."

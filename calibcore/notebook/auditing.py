@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from calibcore.analysis import Study
-from calibcore.core.phrases import counted
 from calibcore.core.result import Displayable
 from calibcore.diagnostics.evaluation import Evaluation, results_to_dict
 from calibcore.diagnostics.finding import Finding
@@ -44,8 +43,8 @@ class Audit(Displayable):
             return self.study.evaluation.summary
         standings = Counter(each.assessment.standing for each in self.evaluations.values())
         tally = ", ".join(f"{standing}: {count}" for standing, count in standings.items())
-        found = counted(sum(map(len, self.findings.values())), "finding")
-        return f"{len(self.evaluations)} models ({tally}), {found}"
+        chosen = f"{self.study.model}: {self.study.evaluation.assessment.headline}"
+        return f"{len(self.evaluations)} models ({tally}). {chosen}"
 
     def plot(self) -> Any:
         """The reliability diagram, with every model on it."""

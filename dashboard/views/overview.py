@@ -28,12 +28,10 @@ OVERLAY_TERMS = {"chance": "noise", "smooth": "smooth_curve", "isotonic": "isoto
 MANY_ROWS = 200_000
 
 
-def first_answer(evaluation: Evaluation) -> None:
+def first_answer(study: Study) -> None:
     """While the search runs. It is never good news, which a finding could take back."""
-    so_far, waiting = (
-        assess(evaluation.table.view, evaluation.verdict),
-        "Looking for what the average hides…",
-    )
+    so_far = assess(study.predictions, study.view_name, study.evaluation.verdict)
+    waiting = "Looking for what the average hides…"
     if so_far.tone == "problem":
         controls.answer(so_far.headline, *so_far.sentences, waiting, tone="problem")
     else:
@@ -136,7 +134,7 @@ def page() -> None:
     answer, subject = box, (id(study.view), study.search_options)
     if st.session_state.get("_assessed") != subject:
         with (answer := box.empty()):
-            first_answer(evaluation)
+            first_answer(study)
 
     # The diagram is drawn first: what stands above it needs passes over the rows.
     with (picture := st.container(key="diagram", gap=None)):

@@ -7,7 +7,6 @@ import pytest
 
 import calibcore as cc
 from calibcore.diagnostics.assessment import Caveat, assess
-from calibcore.diagnostics.findings import search_predictions
 from calibcore.diagnostics.opening import leading_measures, opening_binning
 from calibcore.diagnostics.precision import precision
 from tests import simulated
@@ -86,6 +85,18 @@ def test_few_events_are_counted_and_called_too_few():
     found = cc.evaluate(model).assessment
     assert f"only {model.labels.sum()} events" in found.sentences[-1]
     assert (found.standing, found.advice[:6]) == ("too little data", "Gather")
+
+
+def test_copies_of_the_rows_do_not_make_thin_data_enough():
+    once, ids = simulated.binary(900, centre=-4), np.arange(900).repeat(10)
+    copied = cc.evaluate(once.labels[ids], once.scores[ids], clusters=ids).assessment
+    assert copied.standing == cc.evaluate(once).assessment.standing == "too little data"
+    assert f"worth only {once.labels.sum()} independent ones" in copied.text
+
+
+def test_it_says_how_often_the_model_was_certain_and_wrong():
+    outcomes, scores = [0, 0, 1, 1, 0] + [0, 1] * 20, [0, 0, 0, 1, 1] + [0.3, 0.7] * 20
+    assert "100% in 5 cases, and was wrong in 2." in cc.evaluate(outcomes, scores).assessment.text
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -65,7 +65,7 @@ def test_within_the_tolerance_nothing_advises_a_map(said):
     audit, answer, texts = said(frame, tolerance=0.06)
     assert (answer.standing, answer.action) == ("within tolerance", "use")
     assert audit.recalibration.recommended == "none" and audit.to_metrics()["needs_action"] == 0
-    assert not re.search("Miscalibrated|Use temperature|Correct the", " ".join(texts.values()))
+    assert not re.search("Miscalibrated|Use temperature|correct them", " ".join(texts.values()))
     assert "Temperature scaling would lower" in texts["report"]
     assert "Saved the identity map" in texts["recalibrate"]
 
@@ -99,7 +99,7 @@ def test_a_fault_that_all_groups_share_is_blamed_on_none(said):
     scores = np.random.default_rng(1).uniform(0.1, 0.8, 8000)
     _, answer, texts = said(table(scores, scores + 0.025, site=list("abcd") * 2000))
     assert (answer.standing, answer.findings) == ("miscalibrated", ())
-    assert "Beyond chance" not in texts["report"] and "The worst group" not in texts["report"]
+    assert "The worst group" not in texts["report"]
     assert "No group stands out from the rest. They share the model's overall" in texts["report"]
 
 

@@ -69,7 +69,7 @@ def test_every_section_appears_for_some_sample_with_valid_charts():
 def test_page_one_has_no_jargon():
     text = first_page(SAMPLES["digits"].path)
     assert re.search(r"the [\d,]+ cases given \d+% on average, [\d,]+ \(\d+%\) were right", text)
-    assert "Correct the probabilities before relying on them. The best correction is" in text
+    assert "correct them, or allow for the error." in text and "The best correction is" in text
     assert not re.search(r"ECE|MCE|Brier|\bbins?\b", text)
 
 

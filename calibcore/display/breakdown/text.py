@@ -3,7 +3,7 @@
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.numerals import p_value, percent, with_interval
+from calibcore.core.numerals import number, p_value, percent, with_interval
 from calibcore.core.phrases import counted
 from calibcore.diagnostics.assessment import Tone
 from calibcore.diagnostics.evaluation import Evaluation
@@ -56,9 +56,9 @@ def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -
     return headline, sentences
 
 
-def _ordinal(number: int) -> str:
-    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number}{'th' if 11 <= number % 100 <= 13 else ending}"
+def _ordinal(place: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
+    return f"{place}{'th' if 11 <= place % 100 <= 13 else ending}"
 
 
 def by_group_note(by_group: ModelsByGroup) -> str:
@@ -85,7 +85,7 @@ def parts_answer(
     search, worst, n_off = evaluation.search, ranked.iloc[0], int(ranked["significant"].sum())
     for found in search.findings:
         if column in found.columns if column else found.kind == "class":
-            return f"One of the findings lies in these {plural(noun)}", found.text, "problem"
+            return f"The {plural(noun)} are not alike", found.text, "problem"
     furthest = f"The furthest off is “{worst['name']}”. Its ECE is {_ece_phrase(worst)}."
     if not search.findings and (column in search.columns if column else search.n_classes):
         headline = f"No {noun} stands out from the rest"
@@ -121,14 +121,16 @@ def _on_doubt(ranked: pd.DataFrame, noun: str) -> str:
 
 
 def differing(ranked: pd.DataFrame, noun: str, key: str, are_classes: bool) -> str:
-    """Whether the parts differ in "ratio" or "slope"; empty if too few have an interval."""
+    """The test of whether "ratio" or "slope" varies; empty if too few parts have an interval.
+
+    It is one test among many, so it draws no conclusion that could contradict the search's.
+    """
     if (test := heterogeneity(ranked, key, are_classes)) is None:
         return ""
-    verb = "differ" if test.p_value < 0.05 else "are not shown to differ"
     return (
-        f"The {plural(noun)} {verb} in {MEASURES[key].lower()} (Cochran's Q = {test.q:,.1f} on "
-        f"{counted(test.degrees, 'degree')} of freedom, {p_value(test.p_value)}, "
-        f"I² = {percent(test.i_squared)})."
+        f"Heterogeneity of {MEASURES[key].lower()} across the {plural(noun)}: Cochran's Q = "
+        f"{number(test.q, 1)} on {counted(test.degrees, 'degree')} of freedom, "
+        f"{p_value(test.p_value)}, I² = {percent(test.i_squared)}."
     )
 
 

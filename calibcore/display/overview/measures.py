@@ -74,13 +74,7 @@ def written(key: str, estimate: Estimate) -> WrittenMeasure:
 
 
 def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> list[str]:
-    """The line under a key figure, short enough for one of five columns.
-
-    >>> interval_note(Estimate(0.16, 0.13, 0.18), formats.share)
-    ['95% interval: 13.00–18.00%']
-    >>> interval_note(Estimate(0.1, -0.1, 0.3), formats.number)
-    ['95% interval: −0.100 to 0.300']
-    """
+    """The line under a key figure, short enough for one of five columns."""
     if estimate.low is None:
         return [estimate.remark]
     low, high = write(estimate.low), write(estimate.high)

@@ -48,11 +48,12 @@ class Answer(NamedTuple):
 def answer(study: Study, comparison: Comparison) -> Answer:
     """For the page, the report and the terminal. Without a map, the assessment stands as it is."""
     assessment, lead = study.evaluation.assessment, (headline(comparison), reason(comparison))
-    stands = f"As they are: {assessment.headline}."
     if comparison.recommended == NONE or assessment.standing == "useless":
-        if assessment.action == "recalibrate":
+        if assessment.action in ("recalibrate", "avoid parts", "gather data"):
             lead = "No correction is shown to help", lead[1]
-        return Answer(*lead, f"{stands} {_without_a_map(assessment)}", assessment.tone)
+        found = (finding.text for finding in assessment.findings)
+        outlook = " ".join([f"{assessment.headline}.", *found, assessment.advice])
+        return Answer(*lead, outlook, assessment.tone)
     after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
     outlook = calibrated_afterwards(after, study.view.event)
     if assessment.standing in ("no fault", "too little data"):
@@ -61,24 +62,14 @@ def answer(study: Study, comparison: Comparison) -> Answer:
     return Answer(*lead, outlook, "good" if _is_mended(after) else "neutral")
 
 
-def _without_a_map(assessment: Assessment) -> str:
-    if assessment.action == "recalibrate":
-        return "Allow for that error until more known outcomes show what corrects it."
-    return " ".join([*(finding.text for finding in assessment.findings), assessment.advice])
-
-
 def for_page_one(study: Study) -> str:
     """What the comparison adds to the assessment's advice, without jargon."""
     action = study.evaluation.assessment.action
     if action in ("check outcome", "improve model") or (comparison := study.comparison) is None:
         return ""
     if comparison.recommended == NONE:
-        if action != "recalibrate":
-            return ""
-        return (
-            "No correction that was tried gave a clear gain on these cases, so until there are "
-            "more, allow for the error."
-        )
+        no_gain = "None of the corrections that were tried gave a clear gain on these cases."
+        return no_gain if action in ("recalibrate", "avoid parts") else ""
     chosen = comparison.recommendation
     after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
     step = f"{in_a_sentence(chosen.method.title)}, a step added after the model"
@@ -163,10 +154,11 @@ def _on_doing_nothing(comparison: Comparison) -> str:
             f"too few of the rarer outcome for its {counted(best.n_parameters, 'parameter')}. It "
             "could do harm on new cases, so gather more first."
         )
-    return (
-        f"The best of {tried}, {in_a_sentence(best.method.title)}, {gain}, which on "
-        f"{_rows(comparison.split.pooled)} could be luck."
-    )
+    pooled, doubt = comparison.split.pooled, "could be luck"
+    if clipped_rows(pooled) or pooled.view().rounding_step:
+        doubt += ", or come from how the scores were rounded"
+    title = in_a_sentence(best.method.title)
+    return f"The best of {tried}, {title}, {gain}, which on {_rows(pooled)} {doubt}."
 
 
 def _gain(result: Result, other: Result) -> str:

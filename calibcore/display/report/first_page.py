@@ -99,7 +99,7 @@ def _examples(table: BinTable) -> tuple[str, ...]:
             remark = f"That {'is the largest gap' if is_worst else 'gap is'} beyond chance."
         else:
             is_sparse = tally.count[index] < SPARSE_COUNT
-            remark = "That is too few to judge." if is_sparse else "That gap could be chance."
+            remark = "That is too few to judge." if is_sparse else "Alone, that could be chance."
         return f"{sentence(counts)} {remark}"
 
     return tuple(map(example, np.union1d(typical, worst).tolist()))

@@ -21,8 +21,9 @@ def recalibrators(shift: Shift, target: Dataset, study: Study) -> None:
     st.html(leaderboard.STYLE)
     leaderboard.fill_in(fits.weighted, study)
     # The target's own labels say what it needs, where it has them.
-    view = (shift.labelled or shift.weighted or shift.source).view(study.view_name)
-    comparison = as_advised(fits.advised, assess(view, verdict(view, study.tolerance)))
+    model, view = shift.labelled or shift.weighted or shift.source, study.view_name
+    on_target = assess(model, view, verdict(model.view(view), study.tolerance))
+    comparison = as_advised(fits.advised, on_target)
     reason = recalibration.reason(comparison)
     if comparison.veto == "harms the target":
         reason = words.harm(fits, fits.weighted.recommended)
