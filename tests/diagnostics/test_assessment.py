@@ -7,6 +7,7 @@ import pytest
 
 import calibcore as cc
 from calibcore.diagnostics.assessment import Caveat, assess
+from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.opening import leading_measures, opening_binning
 from calibcore.diagnostics.precision import precision
 from tests import simulated
@@ -42,12 +43,10 @@ def test_nothing_is_green_beside_a_finding_or_a_worse_target():
     model = drawn(scores + 0.3 * (sex - 0.5), scores)
     result = cc.evaluate(model, tolerance=0.08)
     assert result.assessment.tone == "good"
-    found = assess(
-        model.view(), result.verdict, search_predictions(model, frame=pd.DataFrame({"sex": sex}))
-    )
-    shifted = assess(
-        model.view(), result.verdict, caveats=(Caveat("", "Worse on the target", "Check."),)
-    )
+    table = pd.DataFrame({"y_true": model.labels, "y_prob": scores, "sex": sex})
+    found = assess(model, "positive", result.verdict, search(cc.read(table), "y_prob"))
+    caveat = Caveat("", "Worse on the target", "Check.")
+    shifted = assess(model, "positive", result.verdict, caveats=(caveat,))
     assert (found.tone, shifted.tone) == ("problem", "problem")
     assert "group" in found.headline and found.findings[0].column == "sex"
     assert "within your tolerance" not in " ".join([found.headline, *found.sentences]).lower()

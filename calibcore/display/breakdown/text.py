@@ -85,7 +85,7 @@ def parts_answer(
     search, worst, n_off = evaluation.search, ranked.iloc[0], int(ranked["significant"].sum())
     for found in search.findings:
         if column in found.columns if column else found.kind == "class":
-            return f"The {plural(noun)} are not alike", found.text, "problem"
+            return f"A {noun} stands out from the rest", found.text, "problem"
     furthest = f"The furthest off is “{worst['name']}”. Its ECE is {_ece_phrase(worst)}."
     if not search.findings and (column in search.columns if column else search.n_classes):
         headline = f"No {noun} stands out from the rest"

@@ -59,7 +59,7 @@ def answer(study: Study, comparison: Comparison) -> Answer:
     if assessment.standing in ("no fault", "too little data"):
         title = in_a_sentence(comparison.recommendation.method.title)
         return Answer(f"No fault is shown, but {title} scores better", lead[1], outlook, "neutral")
-    return Answer(*lead, outlook, "good" if _is_mended(after) else "neutral")
+    return Answer(*lead, outlook, tone(comparison, after))
 
 
 def for_page_one(study: Study) -> str:
@@ -171,6 +171,11 @@ def _from_to(before: Result, after: Result) -> str:
 
 def _rows(predictions: Predictions) -> str:
     return predictions.sampling.described(len(predictions))
+
+
+def tone(comparison: Comparison, after: Afterwards) -> Tone:
+    """Green is for a map that leaves nothing wrong."""
+    return "good" if comparison.recommended != NONE and _is_mended(after) else "neutral"
 
 
 def _is_mended(after: Afterwards) -> bool:
