@@ -21,6 +21,7 @@ _LIKE_A_DATE = re.compile(
     rf"(?i)\s*(\d+[-/.]\d+[-/.]\d|\d\d?[-/.]\d{{4}}|\d{{4}}[-/.]\d|\d{{4}}.?[qmw]\d|q\d.?\d{{4}}"
     rf"|.{{0,16}}(?<![a-z])({_MONTH})[a-z]*\W*\d|\d{{4}}\W({_MONTH}))"
 )
+_ISO = r"\d{4}-\d\d-\d\d($|[ T]\d\d:\d\d($|:\d\d))"
 _ZONE = r"(?: ?[A-Z]{1,5})?(?: ?[+-]\d\d(?::?\d\d)?)?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?"
 _DAY_AND_MONTH = r"^(?:\d\d?[-/. ]\d\d?[-/. ]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)$"
@@ -141,12 +142,10 @@ def _from_numbers(numbers: pd.Series, codes: np.ndarray) -> pd.Series:
 
 def _from_text(text: pd.Series, date_format: str | None) -> tuple[pd.Series, tuple[str, ...]]:
     """Each value by the first form that fits it, so that one column may mix several."""
-    if text.str.contains(r":[\d.]+[^\d:.]").any():
-        text = text.str.replace(rf"({_CLOCK}){_ZONE}", r"\1", regex=True)
     dates = _as_stated(text, date_format) if date_format else pd.Series(pd.NaT, text.index, _UNIT)
     is_stated = dates.notna().any()
-    is_iso = dates.isna() & text.str.match(r"\d{4}-\d\d-\d\d").to_numpy(bool)
-    dates = dates.fillna(_parsed(text[is_iso], "ISO8601"))
+    is_iso = dates.isna() & text.str.match(_ISO).to_numpy(bool)
+    dates = dates.fillna(_parsed(text[is_iso].str[: len("2024-06-30 10:00:00")], "ISO8601"))
     if not len(rest := text[dates.isna()]):
         return dates, ()
     codes, distinct = pd.factorize(_without_clock(rest))
@@ -157,13 +156,13 @@ def _from_text(text: pd.Series, date_format: str | None) -> tuple[pd.Series, tup
 
 
 def _without_clock(text: pd.Series) -> pd.Series:
-    return text.str.replace(rf"[ T:_,]+{_CLOCK}", "", regex=True)
+    return text.str.replace(rf"[ T:_,]+{_CLOCK}{_ZONE}", "", regex=True)
 
 
 def _as_stated(text: pd.Series, date_format: str) -> pd.Series:
     """The format may leave out the time of day. Like the text, it loses its time zone."""
     form = re.sub(r"(?<=%[MSfp]|\d\d)( ?(%[zZ]|[A-Z]{1,5}|[+-][\d:]+))+$", "", date_format)
-    text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    text = text.str.replace(rf"({_CLOCK}){_ZONE}|^(\d+)\.0$", r"\1\2", regex=True)
     try:
         dates = _parsed(text, form)
     except (ValueError, re.error) as error:

@@ -19,7 +19,12 @@ def days(dates):
         *("%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%y %H:%M"),
         *("%m-%d-%Y", "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%d.%m.%y", "%d%b%Y", "%d%b%Y:%H:%M:%S"),
         *("%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%d %H:%M:%S.%f+05:30", "%Y-%m-%d %H:%M:%S -0800"),
-        *("%a %b %d %H:%M:%S CET %Y", "%A, %B %d, %Y", "%m/%d/%Y 12:00:00 AM"),
+        *(
+            "%a %b %d %H:%M:%S CET %Y",
+            "%A, %B %d, %Y",
+            "%Y-%m-%dT%H:%M+01:00",
+            "%m/%d/%Y 12:00:00 AM",
+        ),
     ],
 )
 @pytest.mark.parametrize("dtype", ["string", object, "category"])

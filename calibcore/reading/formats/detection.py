@@ -64,7 +64,7 @@ def parse(file: FileLike, *, keep_text: bool = False, needed: Needed | None = No
     limits.refuse_large_file(name, len(raw.data))
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(hashlib.sha256, raw.data)
-        sheets = _unwrapped(name, lambda: _sheets(raw.data, needed, may_unpack=True))
+        sheets = _unwrapped(name, lambda: _sheets(_unpacked(raw.data), needed))
     if not keep_text:
         sheets = tuple(replace(sheet, written=None) for sheet in sheets)
     pa.default_memory_pool().release_unused()
@@ -92,11 +92,19 @@ def _unwrapped(name: str, read: Callable[[], list[Sheet]]) -> tuple[Sheet, ...]:
         raise InputError(f"Cannot read {name}: it is damaged or cut off ({detail}).") from error
 
 
-def _sheets(data: bytes, needed: Needed | None, *, may_unpack: bool) -> list[Sheet]:
-    if data.startswith(b"\x1f\x8b") and may_unpack:
-        return _sheets(_gunzipped(data), needed, may_unpack=False)
+def _unpacked(data: bytes) -> bytes:
+    """What gzip holds. Its trailer's size wraps at 4 GiB, so the bytes are counted as they come."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    with gzip.open(io.BytesIO(data)) as file, io.BytesIO() as contents:
+        while contents.write(file.read(1 << 24)):
+            limits.refuse_large_contents(contents.tell())
+        return contents.getvalue()
+
+
+def _sheets(data: bytes, needed: Needed | None, *, is_zipped: bool = False) -> list[Sheet]:
     if data.startswith(b"PK\x03\x04"):
-        return _zipped(data, needed, may_unpack=may_unpack)
+        return _zipped(data, needed, is_zipped=is_zipped)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return parse_workbook(data)
     if data.startswith(b"PAR1"):
@@ -128,22 +136,7 @@ def _utf8(data: bytes) -> bytes:
     return text.removeprefix(codecs.BOM_UTF8)
 
 
-def _gunzipped(data: bytes) -> bytes:
-    # The size in a gzip trailer wraps at 4 GiB, so count first, keeping nothing.
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-        first = file.read(1 << 28)
-        size = len(first)
-        while block := file.read(1 << 24):
-            limits.refuse_large_contents(size := size + len(block))
-        limits.refuse_large_contents(size)
-        if size == len(first):
-            return first
-        del first
-        file.seek(0)
-        return file.read(size)
-
-
-def _zipped(data: bytes, needed: Needed | None, *, may_unpack: bool) -> list[Sheet]:
+def _zipped(data: bytes, needed: Needed | None, *, is_zipped: bool) -> list[Sheet]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.refuse_large_contents(sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX", name)]
@@ -155,6 +148,6 @@ def _zipped(data: bytes, needed: Needed | None, *, may_unpack: bool) -> list[She
             raise InputError(f"it is a PyTorch file, and so {_PICKLE}. Save it with numpy.save")
         if parts := parquet_parts(names):
             return [parse_parquet({name: archive.read(name) for name in parts})]
-        if len(names) == 1 and may_unpack:
-            return _sheets(archive.read(names[0]), needed, may_unpack=False)
+        if len(names) == 1 and not is_zipped:
+            return _sheets(archive.read(names[0]), needed, is_zipped=True)
     raise InputError(f"it is a zip archive of several files, or a document. Use {_FORMATS}")
