@@ -1,7 +1,10 @@
 """Verdicts, findings, the comparison of models and the report, from one table."""
 
 import html
+import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +13,43 @@ from typing import Any
 import pandas as pd
 
 from calibcore.analysis import Study
+from calibcore.analysis.settings import SETTING_TYPES
 from calibcore.core.result import Displayable
 from calibcore.diagnostics.evaluation import Evaluation, results_to_dict
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.opening import leading_measures
+from calibcore.errors import InputError
+from calibcore.reading import Ambiguity
 from calibcore.reading.formats.detection import FileLike
 from calibcore.recalibration import Comparison
+
+
+class _KeywordAmbiguity(Ambiguity):
+    """Its message gives each answer as keywords."""
+
+    def __str__(self) -> str:
+        lines = [self.question]
+        for answer in self.answers:
+            keywords = ", ".join(f"{name}={value!r}" for name, value in answer.changes.items())
+            lines.append(f"  {keywords}  ({answer.label})")
+        return "\n".join(lines)
+
+
+@contextmanager
+def _advising_keywords() -> Iterator[None]:
+    """Refusals name the command line's flags, which are keywords here."""
+
+    def as_keyword(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"{name}=" if name in SETTING_TYPES else flag[0]
+
+    try:
+        yield
+    except InputError as error:
+        cause = re.sub(r"(?<= )--([a-z-]+)", as_keyword, error.cause)
+        if isinstance(error, Ambiguity):
+            raise _KeywordAmbiguity(cause, error.answers) from None
+        raise InputError(cause) from None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +67,7 @@ class Audit(Displayable):
         return {name: evaluation.findings for name, evaluation in self.evaluations.items()}
 
     @property
+    @_advising_keywords()
     def recalibration(self) -> Comparison | None:
         """The recalibrators compared for the chosen model; None for a single case."""
         return self.study.comparison
@@ -90,6 +125,7 @@ class Audit(Displayable):
             numbers |= {prefix + k: float(value) for k, value in own.items() if value is not None}
         return numbers
 
+    @_advising_keywords()
     def report(self, path: str | Path) -> Path:
         """Write the HTML report, and return its path."""
         from calibcore.cli.report import write_report
@@ -98,6 +134,7 @@ class Audit(Displayable):
         return Path(path)
 
 
+@_advising_keywords()
 def audit(
     *data: FileLike,
     label: str | None = None,

@@ -94,7 +94,7 @@ def classifier_weighting(
         kept = np.argsort(-rough_distances(old, new, *screened), kind="stable")[:_MOST_COMPARED]
         old, new = old.iloc[:, kept], new.iloc[:, kept]
     most = int(np.clip(_SAMPLED_CELLS // old.shape[1], *_SAMPLED_ROWS))
-    samples = Sample.of(source, most), Sample.of(target, most)
+    samples = Sample.of(source, most, old), Sample.of(target, most, new)
     frames = old.iloc[samples[0].rows], new.iloc[samples[1].rows]
     compared = [compare_column(frames[0][name], frames[1][name], *samples) for name in old]
     compared.sort(key=lambda pair: -max(pair[1].distance, pair[1].outside))

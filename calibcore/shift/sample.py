@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from calibcore.core.draws import in_canonical_order
 from calibcore.core.predictions import Predictions
 from calibcore.core.sampling import PLAIN, Sampling
 from calibcore.numerics.arrays import Array, Floats, Ints
@@ -23,11 +24,17 @@ class Sample:
     sampling: Sampling
 
     @classmethod
-    def of(cls, predictions: Predictions, most: int) -> "Sample":
-        """Every case or, if there are more than `most`, a seeded sample of them."""
-        ends = predictions.sampling.cases(len(predictions)).cumsum(dtype=np.int64)
-        rows = ends.searchsorted(PLAIN.sample(predictions.n, most), side="right")
-        return cls(rows, replace(predictions.sampling[rows], counts=None))
+    def of(
+        cls, predictions: Predictions, most: int, features: pd.DataFrame | None = None
+    ) -> "Sample":
+        """Every case or, if there are more than `most`, a seeded sample of them.
+
+        Neither the order of the rows nor their labels bear on which are drawn.
+        """
+        order, sampling = in_canonical_order(replace(predictions, labels=None), features)
+        ends = sampling.cases(len(order)).cumsum(dtype=np.int64)
+        drawn = ends.searchsorted(PLAIN.sample(predictions.n, most), side="right")
+        return cls(order[drawn], replace(sampling[drawn], counts=None))
 
     def __len__(self) -> int:
         return len(self.rows)

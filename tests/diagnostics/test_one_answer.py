@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,34 @@ def test_a_worse_target_is_in_every_headline():
 def test_an_unknown_measure_is_refused_with_the_keys_that_exist():
     with pytest.raises(cc.InputError, match=r"no measure 'ECE'\. Choose: .*\bece\b"):
         cc.evaluate([0, 1], [0.2, 0.8]).metric("ECE")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        table(np.linspace(0.55, 0.95, 40), 0.7).set_axis(["label", "score"], axis=1),
+        table(np.append(1.7, np.linspace(0.1, 0.9, 39)), 0.5),
+        pd.DataFrame({"y_true": ["cat", "dog"] * 20, "y_prob": np.linspace(0.1, 0.9, 40)}),
+    ],
+)
+def test_audit_advises_keywords_that_it_takes(frame):
+    with pytest.raises(cc.InputError) as refusal:
+        cc.audit(frame)
+    assert "--" not in str(refusal.value)
+    first = re.search(r"\n  (.+?)  \(", str(refusal.value))[1]
+    assert cc.audit(frame, **eval(f"dict({first})")).study.predictions.n >= 39
+
+
+def test_audit_names_a_missing_setting_as_its_keyword():
+    with pytest.raises(cc.InputError, match=r"\btime="):
+        _ = cc.audit(tempered(100, 1), split="time").recalibration
+
+
+def test_the_order_of_the_rows_does_not_move_an_estimate_under_shift():
+    rng = np.random.default_rng(1)
+    source, target = (tempered(900, 1.5, seed, age=rng.normal(seed, 3, 900)) for seed in (1, 2))
+    shifts = [
+        cc.audit(source.iloc[order], target=target.iloc[order]).study.shift()
+        for order in (np.arange(900), rng.permutation(900))
+    ]
+    assert astuple(shifts[0].estimate())[:3] == pytest.approx(astuple(shifts[1].estimate())[:3])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from calibcore.display import formats
+from calibcore.core.numerals import number, percent, with_interval
 from calibcore.display.breakdown.text import MEASURES
 from calibcore.display.escaping import chart_text
 from calibcore.display.theme import (
@@ -59,14 +59,14 @@ class _Measure:
         return axis(f"{self.title}, with 95% interval", showgrid=True, **ticks, **more)
 
     def descriptions(self, ranked: pd.DataFrame) -> list[str]:
-        def write(value: float) -> str:
-            return formats.share(value, 1) if self.is_share else formats.number(value, 2)
-
+        style = (percent, 1) if self.is_share else (number, 2)
+        figures = zip(self.value, self.low, self.high, strict=True)
+        written = (with_interval(value, low, high, *style) for value, low, high in figures)
         return [
-            f"<b>{chart_text(name)}</b> · {count:,} cases<br>{self.title} {write(value)}"
-            + ("" if np.isnan(low) else f" ({write(low)} to {write(high)})")
-            for name, count, value, low, high in zip(
-                ranked["name"], ranked["count"], self.value, self.low, self.high, strict=True
+            f"<b>{chart_text(name)}</b> · {count:,} cases<br>{self.title} {value}"
+            + (interval and f" ({interval})")
+            for name, count, (value, interval) in zip(
+                ranked["name"], ranked["count"], written, strict=True
             )
         ]
 
@@ -77,7 +77,7 @@ class _Measure:
         real, across = self.is_off, "xy".replace(along, "")
         traces = []
         for at, name, symbol, colour in (
-            (real, "Off beyond chance", "circle", ORANGE),
+            (real, "Beyond chance, taken alone", "circle", ORANGE),
             (~real, "Within chance", "circle-open", BLUE),
         ):
             if not at.any():
