@@ -1,5 +1,6 @@
 """Checks that every surface gives one answer, and that nothing but the rows decides it."""
 
+import json
 import math
 import shlex
 from contextlib import chdir
@@ -54,8 +55,8 @@ def json_agrees(visit):
 def words_agree(visit):
     """The terminal and page one quote the assessment, and the advice on a map does not cross it."""
     answer, verdict = visit.evaluation.assessment, visit.model["verdict"]
-    quoted = [verdict["headline"], *answer.sentences, *(each.text for each in answer.findings)]
-    quoted.append(answer.advice.partition(". ")[0])
+    quoted = [verdict["headline"], *answer.sentences, answer.advice]
+    quoted += [each.text for each in answer.findings]
     surfaces = {"the terminal": visit.terminal, "page one": " ".join(visit.report["summary"].texts)}
     for name, text in surfaces.items():
         yield from (f"{name} lacks {each!r}" for each in quoted if plain(each) not in plain(text))
@@ -64,6 +65,13 @@ def words_agree(visit):
     recommended = visit.opened.audit.recalibration.recommended
     if recommended != "none" and verdict["standing"] == "within tolerance":
         yield f"{recommended} is recommended for scores within the tolerance"
+
+
+def recalibrate_agrees(visit):
+    printed = json.loads(run("recalibrate", visit.path, *flags(visit.opened.options), "--json"))
+    own = {key: visit.model["verdict"][key] for key in ("standing", "action")}
+    own["recommended"] = visit.opened.audit.recalibration.recommended
+    yield from differences({key: printed[key] for key in own}, own)
 
 
 def row_order_changes_nothing(visit):

@@ -17,6 +17,7 @@ CHECKS = (
     agreement.figures_are_the_files,
     agreement.json_agrees,
     agreement.words_agree,
+    agreement.recalibrate_agrees,
     agreement.row_order_changes_nothing,
     agreement.command_repeats_the_report,
     tables.tables_follow,

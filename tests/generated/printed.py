@@ -1,6 +1,7 @@
 """Numbers as a reader sees them: each stands for any value that rounds to it."""
 
 import re
+from numbers import Real
 from typing import NamedTuple
 
 _NUMBER = r"[-+−]?\d+(?:,\d{3})*(?:\.\d+)?"
@@ -52,7 +53,7 @@ def values_in(results):
         results = list(results.values())
     if isinstance(results, list | tuple):
         return [value for each in results for value in values_in(each)]
-    return [results] if isinstance(results, int | float) and not isinstance(results, bool) else []
+    return [results] if isinstance(results, Real) and not isinstance(results, bool) else []
 
 
 def unexplained(figures, records):

@@ -9,8 +9,10 @@ import numpy as np
 
 from tests.generated.printed import figures_in, sentences_in, unexplained
 
-# Figures that belong to a fixed phrase, and to no result.
-_FIXED = re.compile(r"a coin would get 50%|a sound check needs \d+|almost 100%|roughly .* settle")
+# Figures of a fixed phrase, and two rough ones that the results do not give.
+_FIXED = re.compile(
+    r"a coin would get 50%|a sound check needs \d+|almost 100%|worth only \S+|roughly .* settle"
+)
 _RUN = re.compile(r"[Oo]f the ([\d,]+) cases? given")
 
 
@@ -37,10 +39,14 @@ def verdict_follows(visit):
         [model["metrics"]["auroc"]["value"]],
         [rate, 1 - rate, verdict["tolerance"]],
         [happened.sum(), len(score) - happened.sum()],
+        [0, 1, np.isin(score, (0, 1)).sum(), (score == 1 - happened).sum()],
         ratios,
         [max(1 - each * mean, 0) / (1 - mean) for each in ratios],
     ]
-    for sentence in sentences_in(" ".join(visit.evaluation.assessment.sentences)):
+    page_one = visit.report["summary"].texts
+    examples = page_one[page_one.index("In counts") :] if "In counts" in page_one else []
+    texts = [*visit.evaluation.assessment.sentences, *filter(_RUN.match, examples)]
+    for sentence in sentences_in(" ".join(texts)):
         if run := _RUN.search(sentence):
             runs = _runs(score, happened, weight, int(run[1].replace(",", "")))
             fits = [each.fits(runs).any(axis=0) for each in figures_in(_FIXED.sub("", sentence))]
@@ -75,9 +81,7 @@ def findings_follow(visit):
 def bins_follow(visit):
     filled = [each for each in visit.model["bins"] if each["count"]]
     records = [[each, each["count"] * each["accuracy"], len(filled)] for each in filled]
-    page_one = visit.report["summary"].texts
-    examples = page_one[page_one.index("In counts") :] if "In counts" in page_one else []
-    for text in [*visit.report["bins"].texts[1:3], *filter(_RUN.match, examples)]:
+    for text in visit.report["bins"].texts[1:3]:
         yield from _unexplained(text, records)
 
 
