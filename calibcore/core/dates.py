@@ -79,9 +79,9 @@ def unread_dates(table: pd.DataFrame, name: str, date_format: str | None) -> pd.
     return cells[~cells.str.fullmatch(r"\D{0,4}")]
 
 
-def as_dates(column: pd.Series) -> pd.Series:
+def as_dates(column: pd.Series, date_format: str | None = None) -> pd.Series:
     """NaT where a value is no date. A number may be 2024, 202406, 20240630 or a count."""
-    return _read(column, None).values
+    return _read(column, date_format).values
 
 
 def looks_like_dates(column: pd.Series) -> bool:

@@ -1,7 +1,8 @@
 """Choose a table's rows by their values.
 
 A condition is (column, value). "" matches a missing value, and LOW..HIGH a closed range of numbers
-or dates, with either end optional. A row must match each column named, in any of its values.
+or dates, with either end optional. A day or a month, such as 2024-06, matches every date in it.
+A row must match each column named, in any of its values.
 """
 
 import re
@@ -26,6 +27,7 @@ Conditions = tuple[tuple[str, str], ...]
 
 _RANGE = ".."
 _END = re.compile(r"\s*[-+]?(\.?\d[\d\-+:./eEQT ]*|inf)")
+_DAY_OR_MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d)?")
 _MAX_CHOICES = 1_000
 _MAX_LISTED_NUMBERS = 30
 
@@ -143,9 +145,13 @@ def _matches(table: pd.DataFrame, name: str, values: list[str], date_format: str
     column, found, exact = table[name], np.zeros(len(table), bool), []
     for value in values:
         low, is_range, high = value.partition(_RANGE)
+        if is_day := _DAY_OR_MONTH.fullmatch(value):
+            high = low
         if is_range and column.dtype.kind in "iuf" and (ends := _numbers(low, high)):
             found |= np.asarray(column.between(*ends))
-        elif is_range and (dates := _readable_dates(table, name, date_format)) is not None:
+        elif (is_range or is_day) and (
+            dates := _readable_dates(table, name, date_format)
+        ) is not None:
             first = _period(low, name).start_time if low else dates.min()
             last = _period(high, name).end_time if high else dates.max()
             found |= np.asarray(dates.between(first, last))

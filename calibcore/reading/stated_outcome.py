@@ -120,8 +120,9 @@ def _comparable(sides: list[pd.Series], *, is_ordered: bool, columns: pd.Index) 
     if any(side.values.ndim > 1 for side in parsed):
         raise InputError("An outcome compares single values, not lists.")
     if all(side.unreadable is None for side in parsed):
-        # In the coarser precision, so that a stored 0.1 equals a typed one.
-        kind = min((side.values.dtype for side in parsed), key=lambda kind: kind.itemsize)
+        # In the columns' own precision, so that a stored 0.1 equals a typed one.
+        stored = (p.values for side, p in zip(sides, parsed, strict=True) if side.name in columns)
+        kind = np.result_type(*stored)
         return [side.fractions.astype(kind) for side in parsed]
     if is_ordered:
         side, words = next(

@@ -10,7 +10,14 @@ DAYS = pd.date_range("2009-12-30 18:00", "2011-01-02 18:00")
 @pytest.mark.parametrize("form", [None, "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%d.%m.%Y", "%m/%d/%Y"])
 @pytest.mark.parametrize(
     ("condition", "n_days"),
-    [("2010-1-1..2010-9-30", 273), ("2010-02..2010-02", 28), ("..2009", 2), ("2010-12-31..", 3)],
+    [
+        ("2010-1-1..2010-9-30", 273),
+        ("2010-02..2010-02", 28),
+        ("..2009", 2),
+        ("2010-12-31..", 3),
+        ("2010-02", 28),
+        ("2010-02-03", 1),
+    ],
 )
 def test_a_range_of_dates_takes_in_its_whole_ends(form, condition, n_days):
     table = pd.DataFrame({"day": DAYS.strftime(form) if form else DAYS})

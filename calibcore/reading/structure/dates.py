@@ -42,8 +42,6 @@ def with_dates(dataset: Dataset) -> Dataset:
     elif options.time is None and (found := _candidates(dataset)):
         name = min(found, key=partial(_unlikeliness, dataset)) if found[1:] else found[0]
         reason = "It holds dates."
-    elif options.time is None and options.date_format and options.need_labels:
-        raise InputError(f"No column has dates like {options.date_format!r}. Name it with --time.")
     else:
         return dataset
     try:
@@ -66,9 +64,12 @@ def is_date_column(dataset: Dataset, name: str) -> bool:
             return False
         # Years are groups, and a spreadsheet's count of days is the size of many a duration.
         smallest = 2e4 if last_word & _DATE else 1.9e5
-        return bool(sample.median() > smallest and as_dates(sample).notna().mean() > 0.98)
+        return bool(
+            sample.median() > smallest and as_dates(sample, date_format).notna().mean() > 0.98
+        )
     is_named = bool(last_word & _DATE)
-    if not (is_named or date_format or looks_like_dates(column)):
+    is_as_stated = date_format and as_dates(probe(column), date_format).count()
+    if not (is_named or is_as_stated or looks_like_dates(column)):
         return False
     dates = dates_in(dataset.table, name, date_format)
     if dates.open_formats:
@@ -94,7 +95,7 @@ def _unlikeliness(dataset: Dataset, name: str) -> tuple[bool, bool, bool]:
     is_fixed = False
     if cluster is not None:
         is_fixed = table[name].groupby(factorized(table[cluster])[0]).nunique().median() <= 1
-    is_unread = as_dates(probe(table[name])).isna().all()
+    is_unread = as_dates(probe(table[name]), dataset.options.date_format).isna().all()
     return is_fixed, _OF_THE_PREDICTION.isdisjoint(words(name)), bool(is_unread)
 
 
