@@ -13,12 +13,13 @@ import pandas as pd
 from scipy.special import expit, logit, softmax
 
 import calibcore as cc
-from calibcore.core.roles import Roles
+from calibcore.core.read_options import ReadOptions
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.groups import group_parts
 from calibcore.diagnostics.ranking import heterogeneity, ranked_parts
 from calibcore.numerics.arrays import Array, Floats
+from calibcore.reading.structure import with_structure
 
 ROWS = 20_000
 Rng = np.random.Generator
@@ -43,8 +44,8 @@ def months(frame: pd.DataFrame) -> Array:
 
 
 def dataset_of(frame: pd.DataFrame, **models: cc.Predictions) -> cc.Dataset:
-    roles = Roles(time="date" if "date" in frame else None)
-    return cc.Dataset(models, frame, tuple(frame.columns), roles=roles)
+    """Each design states its clusters, and the other roles are found as for a file."""
+    return with_structure(cc.Dataset(models, frame, options=ReadOptions(cluster="")))
 
 
 def findings(frame: pd.DataFrame, predictions: cc.Predictions) -> tuple[Finding, ...]:
@@ -154,7 +155,9 @@ def alarms(runs: int) -> None:
     for design in DESIGNS:
         drawn = (calibrated(np.random.default_rng(seed), design) for seed in range(runs))
         results = [search(dataset_of(frame, model=model), "model") for frame, model in drawn]
-        rates = 100 * np.mean([(bool(r.findings), bool(r.set_aside)) for r in results], axis=0)
+        rates = 100 * np.mean(
+            [(bool(r.findings), bool(r.set_aside + r.unclear)) for r in results], axis=0
+        )
         print(f"| {design} | {rates[0]:.1f} | {rates[1]:.1f} |")
 
 

@@ -45,8 +45,6 @@ class Dataset:
     models: Mapping[str, Predictions]
     table: pd.DataFrame
     """The original columns and any derived signals, with a default index."""
-    context_columns: tuple[str, ...] = ()
-    """The columns of `table` that are not scores, labels, weights or counts."""
     ranking_signals: Mapping[str, RankingSignal] = field(default_factory=dict)
     labelled: Mapping[str, Predictions] = field(default_factory=dict)
     """Where labels are optional and only some rows have one: each such model on those rows.
@@ -54,8 +52,6 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """The account of the import, in plain sentences."""
     sources: tuple[Source, ...] = ()
-    predicted_column: str | None = None
-    """The column of predicted classes, where the scores are only the top label's confidence."""
     case_ids: Ints | None = None
     """For each table row, a code shared by the rows of other models that score the same case.
     None where a case is simply a table row, as when the models are columns."""
@@ -69,6 +65,18 @@ class Dataset:
     """For each table row, the number that the user sees in its file."""
     read_written: Callable[[], pd.DataFrame] | None = None
     """Gives the table of `as_written`, where the files' text was kept."""
+
+    @property
+    def context_columns(self) -> tuple[str, ...]:
+        """The columns that say something about a case, and are not what is measured."""
+        measured = ("outcome", "score", "weight", "follow-up")
+        names = (line.name for line in self.roles.columns if line.role not in measured)
+        return tuple(name for name in names if name != self.roles.member)
+
+    @property
+    def predicted_column(self) -> str | None:
+        """The column of predicted classes, where the scores are only the top label's confidence."""
+        return self.roles.models[0].predicted if self.roles.models else None
 
     @property
     def undecided(self) -> list[str]:

@@ -20,9 +20,20 @@ Role = Literal[
     "group",
     "unused",
 ]
-Kind = Literal["id", "time", "part", "importance", "codes", "amount", "plain", "leak", "unclear"]
-"""What a group or an unused column holds. A "part" is a fold or a batch, "importance" is weights
-for a shift, and a "leak" gives the outcome away. An "unclear" one may be a leak or a real fault."""
+Kind = Literal[
+    "plain",
+    "codes",  # Numbers that are more likely names than amounts.
+    "amount",
+    "importance",  # Weights for a shift.
+    "id",
+    "time",
+    "part",  # A fold, a batch or the like.
+    "outcome",  # Named like one, though the values do not give the outcome away.
+    "leak",  # It gives the outcome away.
+    "unclear",  # It is either a leak or a group in which the model fails.
+    "unexamined",  # There were too many columns before it.
+]
+"""What a group or an unused column holds."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,16 @@ class ColumnRole:
     reason: str
     """Why it has that role, in a sentence for the user."""
     kind: Kind | None = None
+
+
+@dataclass(frozen=True)
+class SplitColumn:
+    """Each part as the (column, value) pairs that choose its rows; empty where it has none."""
+
+    name: str
+    train: tuple[tuple[str, str], ...]
+    validation: tuple[tuple[str, str], ...]
+    test: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -80,6 +101,7 @@ class Roles:
     cluster: str | None = None
     time: str | None = None
     follow_up: str | None = None
+    split: SplitColumn | None = None
     is_multi_label: bool = False
     """Whether the models are the independent labels of one model, each named after its label."""
     unused_scores: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ class SearchOptions:
     tolerance: float | None = None
     """The gap that is large enough to matter."""
     columns: tuple[str, ...] | None = None
-    """None for every safe one."""
+    """None for every group of the table of roles."""
     as_codes: tuple[str, ...] = ()
     as_ranges: tuple[str, ...] = ()
     period: Period | None = None
@@ -86,7 +86,21 @@ class Search:
     n_periods: int = 0
     period: Period = "month"
     set_aside: tuple[str, ...] = ()
+    """The columns that give the outcome away."""
+    unclear: tuple[str, ...] = ()
+    """Those that either do so or hold a real fault. They were not searched."""
     n_unexamined: int = 0
+
+    @property
+    def doubt(self) -> str:
+        """What only the user can settle; empty if there is nothing."""
+        if not self.unclear:
+            return ""
+        names = listed(self.unclear, 4, word="or", show="“{}”".format)
+        return (
+            f"The model looks far off in the groups of {names}. That is a real fault if the column "
+            "was known beforehand (--group), and none if it was filled in afterwards (--ignore)."
+        )
 
     @property
     def text(self) -> str:
@@ -106,6 +120,9 @@ class Search:
         if self.set_aside:
             names = listed(self.set_aside, 4, show=lambda name: f"“{name}”")
             sentences.append(f"Left out, for giving the outcome away: {names}.")
+        if self.unclear:
+            names = listed(self.unclear, 4, show="“{}”".format)
+            sentences.append(f"Left out, as it may give the outcome away: {names}.")
         if self.n_unexamined:
             sentences.append(f"Not searched: {counted(self.n_unexamined, 'more column')}.")
         return " ".join(sentences)
@@ -119,6 +136,7 @@ class Search:
                 "pairs": self.n_pairs,
                 "periods": self.n_periods,
                 "set_aside": list(self.set_aside),
+                "unclear": list(self.unclear),
                 "text": self.text,
             },
         }

@@ -12,7 +12,6 @@ import pandas as pd
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
-from calibcore.core.roles import Roles
 from calibcore.core.view import View
 from calibcore.diagnostics.finding import Finding, Search, SearchOptions
 from calibcore.diagnostics.periods import period_starts
@@ -23,7 +22,6 @@ from calibcore.diagnostics.search.confirmation import corrected_p_value, other_l
 from calibcore.diagnostics.search.plan import groups_of, plan
 from calibcore.diagnostics.search.screen import candidates
 from calibcore.diagnostics.search.wording import group_finding, time_finding
-from calibcore.errors import InputError
 from calibcore.inference.tally import ALPHA
 from calibcore.numerics.arrays import Bools
 from calibcore.numerics.memo import memoised
@@ -40,32 +38,11 @@ def search(
     return _search(dataset, model, dataset.models[model].view_name(view_name), options)
 
 
-def search_predictions(
-    predictions: Predictions,
-    view_name: str | None = None,
-    options: SearchOptions = _DEFAULTS,
-    frame: pd.DataFrame | None = None,
-    time: str | None = None,
-) -> Search:
-    """`frame` has a row for each prediction, and `time` names its column of dates."""
-    if frame is None:
-        return _search_classes(predictions, view_name, options)
-    if len(frame) != len(predictions):
-        raise InputError(f"There are {len(predictions):,} predictions but {len(frame):,} rows.")
-    table = frame.reset_index(drop=True).rename(columns=str)
-    own = predictions if predictions.rows is None else replace(predictions, rows=None)
-    return search(
-        Dataset({"": own}, table, tuple(table.columns), roles=Roles(time=time)),
-        "",
-        view_name,
-        options,
-    )
-
-
 @memoised()
-def _search_classes(
-    predictions: Predictions, view_name: str | None, options: SearchOptions
+def search_predictions(
+    predictions: Predictions, view_name: str | None = None, options: SearchOptions = _DEFAULTS
 ) -> Search:
+    """With no table, only the classes can be searched."""
     return search(Dataset({"": predictions}, pd.DataFrame()), "", view_name, options)
 
 

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, percent
+from calibcore.core.numerals import number, percent, rounded, with_interval
+from calibcore.core.phrases import counted
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.models import paired_difference
 from calibcore.diagnostics.opening import rarer_rate
+from calibcore.diagnostics.periods import unchecked_drift
 from calibcore.diagnostics.usefulness import usefulness
 from calibcore.errors import InputError
 from calibcore.inference.estimate import Estimate
@@ -81,14 +83,12 @@ class Requirement:
 def required(evaluation: Evaluation, limits: Requirement) -> Gate:
     rule = str(limits)
     if limits.key == FINDINGS:
-        found = [finding.text for finding in evaluation.findings]
-        text = limits.compared(f"the number of findings, {len(found)},", len(found))
-        return _gate(evaluation, rule, limits.holds(len(found)), True, " ".join([text, *found]))
+        return _findings_gate(evaluation, limits)
     title, estimate = MEASURES[limits.key].title, evaluation.metric(limits.key)
     if estimate.value is None:
         return _gate(evaluation, rule, False, False, f"{title} is unknown. {estimate.remark}")
     passed, is_clear = limits.holds(estimate.value), False
-    text = limits.compared(f"{title} {estimate.value:.4g}", estimate.value)
+    text = limits.compared(f"{title} {rounded(estimate.value, 4)}", estimate.value)
     if estimate.low is not None and estimate.high is not None:
         is_inside = limits.holds(estimate.low) and limits.holds(estimate.high)
         is_clear = is_inside or estimate.low > limits.high or estimate.high < limits.low
@@ -97,6 +97,19 @@ def required(evaluation: Evaluation, limits: Requirement) -> Gate:
             f"noise ({_interval(estimate)})."
         )
     return _gate(evaluation, rule, passed, is_clear, text)
+
+
+def _findings_gate(evaluation: Evaluation, limits: Requirement) -> Gate:
+    """It cannot pass on a guess: what could not be searched may hold one more finding."""
+    search, dataset = evaluation.search, evaluation.dataset
+    found = [finding.text for finding in search.findings]
+    doubts = list(filter(None, [search.doubt, dataset and unchecked_drift(dataset)]))
+    text = limits.compared(f"the number of findings, {len(found)},", len(found))
+    is_open = limits.holds(len(found)) and not limits.holds(len(found) + len(doubts))
+    if is_open:
+        text = f"the number of findings is at least {len(found)}, and may be more."
+    passed = limits.holds(len(found)) and not is_open
+    return _gate(evaluation, str(limits), passed, not is_open, " ".join([text, *found, *doubts]))
 
 
 def against_baseline(evaluation: Evaluation, both: Dataset, model: str, baseline: str) -> Gate:
@@ -109,33 +122,34 @@ def against_baseline(evaluation: Evaluation, both: Dataset, model: str, baseline
             "same rows in the same order."
         )
     change, cases = shared.log_loss, counted(shared.n, "shared case")
-    if change.low is None:
+    if change.value is None or change.low is None:
         text = f"{cases} are too few to compare with the baseline. {change.remark}"
         return _gate(evaluation, "baseline", False, False, text)
     side = change.side_of(0)
     compared = {1: "worse than", 0: "not shown to differ from", -1: "better than"}[side]
     text = (
         f"log loss on {cases} is {compared} the baseline's: "
-        f"{change.value:+.3g} ({_interval(change)})."
+        f"{'+' * (change.value > 0)}{rounded(change.value, 3)} ({_interval(change)})."
     )
     return _gate(evaluation, "baseline", side <= 0, side != 0, text)
 
 
 def _interval(estimate: Estimate) -> str:
-    text = f"95% interval {estimate.low:.3g} to {estimate.high:.3g}"
+    _, ends = with_interval(estimate.value, estimate.low, estimate.high, number, 3)
+    text = f"95% interval {ends}"
     if estimate.noise is None:
         return text
-    return f"{text}; a calibrated model would score {estimate.noise:.3g}"
+    return f"{text}; a calibrated model would score {number(estimate.noise)}"
 
 
 def _gate(evaluation: Evaluation, rule: str, passed: bool, is_clear: bool, text: str) -> Gate:
     """A small error can hide a model that says nothing, or a rare event that is far off."""
     sentences = [f"Gate {'passed' if passed else 'failed'}: {text}"]
     use = usefulness(evaluation.table.view)
+    is_rare = rarer_rate(evaluation.table.view) < _RARE and evaluation.verdict.miscalibrated
     if use.ranking in ("useless", "backwards") or use.loses_to_base_rate:
         rate = percent(use.base_rate, 1)
         sentences.append(f"The model is no better than always saying its base rate, {rate}.")
-    elif passed and rarer_rate(evaluation.table.view) < _RARE and evaluation.verdict.miscalibrated:
-        if evaluation.assessment.standing == "miscalibrated":
-            sentences.append(f"Even so: {evaluation.assessment.text}")
+    elif passed and is_rare and evaluation.assessment.standing == "miscalibrated":
+        sentences.append(f"Even so: {evaluation.assessment.text}")
     return Gate(rule, passed, is_clear, " ".join(sentences))

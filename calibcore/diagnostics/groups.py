@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.table_columns import as_dates, commonest_levels, holds_dates, probe
+from calibcore.core.dates import as_dates, holds_dates
+from calibcore.core.table_columns import commonest_levels, probe
 from calibcore.core.validation import class_name
 from calibcore.core.view import TOP_LABEL, View
 from calibcore.diagnostics.ranking import Parts
@@ -26,12 +27,6 @@ _RANGES = 10
 _FEW_NUMBERS = 12
 _MOST_LIKELY_CODES = 60
 _QUANTILE_ROWS = 50_000
-_CODE_WORDS = frozenset(
-    ["id", "code", "zip", "postcode", "site", "centre", "center", "hospital", "clinic", "store"]
-)
-_QUANTITY_WORDS = frozenset(
-    ["age", "n", "num", "count", "length", "size", "days", "years", "score", "tokens", "amount"]
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +56,22 @@ def name_words(column: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])", column)}
 
 
+@memoised()
+def group_columns(dataset: Dataset) -> tuple[str, ...]:
+    """The groups of the table of roles, and its split: text first, and then whole numbers."""
+    kinds = dataset.table.dtypes.to_dict()
+    names = (*dataset.roles.named("group"), *dataset.roles.named("split"))
+    return tuple(
+        sorted(names, key=lambda name: (kinds[name].kind == "f", kinds[name].kind in "iu"))
+    )
+
+
+def groupable_columns(dataset: Dataset) -> list[str]:
+    """Those, and then the ones that were left out but that a user may still choose."""
+    left_out = (line.name for line in dataset.roles.columns if line.role == "unused" and line.kind)
+    return [*group_columns(dataset), *left_out]
+
+
 @memoised(keep=256)
 def readings(dataset: Dataset, column: str) -> tuple[Reading, ...]:
     """The ways in which a column can be grouped, the likelier first.
@@ -72,13 +83,14 @@ def readings(dataset: Dataset, column: str) -> tuple[Reading, ...]:
     values = probe(dataset.table[column])
     if values.dtype.kind not in "iuf":
         return ("ranges",) if holds_dates(values) else ("codes",)
-    n_values, words = values.nunique(), name_words(column)
+    n_values, roles = values.nunique(), dataset.roles
     if n_values <= 2:
         return ("codes",)
     if n_values > _FEW_NUMBERS and not (values.to_numpy(float).round() == values).all():
         return ("ranges",)
-    is_few = n_values <= _MOST_LIKELY_CODES and not words & _QUANTITY_WORDS
-    return ("codes", "ranges") if is_few or words & _CODE_WORDS else ("ranges", "codes")
+    is_few = n_values <= _MOST_LIKELY_CODES and column not in roles.of_kind("amount")
+    is_coded = is_few or column in roles.of_kind("codes", "id")
+    return ("codes", "ranges") if is_coded else ("ranges", "codes")
 
 
 def grouping(
@@ -119,9 +131,7 @@ def _ranges(dataset: Dataset, column: str) -> Grouping:
     series = dataset.table[column]
     is_dates = series.dtype.kind not in "iuf"
     values = (
-        as_dates(series).dt.tz_localize(None).to_numpy()
-        if is_dates
-        else series.to_numpy(np.float64, na_value=np.nan)
+        as_dates(series).to_numpy() if is_dates else series.to_numpy(np.float64, na_value=np.nan)
     )
     is_missing = np.isnan(values)
     known = values[~is_missing] if is_missing.any() else values

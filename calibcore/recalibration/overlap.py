@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
-from calibcore.core.table_columns import factorized, probe, tells_rows_apart
+from calibcore.core.table_columns import factorized
 from calibcore.errors import InputError
 from calibcore.metrics.scores import label_probabilities
 from calibcore.numerics.arrays import Array
@@ -36,8 +36,8 @@ def checked_apart(
     time, subject = dataset.roles.time, dataset.roles.cluster
     # A subject whose score has not moved is still a new case in another period.
     if not (time and time in calibration.table and _are_other_dates(*both(time))):
-        for name in dict.fromkeys(filter(None, (subject, *dataset.context_columns))):
-            if name in calibration.table and (name == subject or _is_id(dataset.table[name])):
+        for name in filter(None, (subject, *dataset.roles.of_kind("id"))):
+            if name in calibration.table:
                 _refuse_shared_ids(fitting, scored, *both(name))
         refuse_identical_rows(fitting, scored)
     if subject and subject in calibration.table:
@@ -99,10 +99,6 @@ def _digests(dataset: Dataset) -> set[str]:
 
 def _are_other_dates(first: pd.Series, second: pd.Series) -> bool:
     return not second.isin(first.unique()).any()
-
-
-def _is_id(column: pd.Series) -> bool:
-    return not isinstance(column.dtype, pd.ArrowDtype) and tells_rows_apart(probe(column))
 
 
 def _hashes(predictions: Predictions) -> Array:

@@ -9,14 +9,12 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.filtering import Conditions, described, matching_rows
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
-from calibcore.diagnostics.columns import safe_columns
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.diagnostics.findings import search
-from calibcore.diagnostics.periods import period_starts, row_dates
+from calibcore.diagnostics.periods import date_name, is_from, period_starts, row_dates
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools
 from calibcore.recalibration.fitting import Settings
-from calibcore.recalibration.split_columns import split_column
 from calibcore.recalibration.splits import Kind
 
 
@@ -76,13 +74,11 @@ def faults_to_mend(dataset: Dataset, model: str, setup: Setup) -> Faults:
     for drift in (finding for finding in findings if finding.since and wants_drift):
         if drift.places[0].end >= len(period_starts(dataset, setup.search.period)):
             since = drift.since
-    known = {*safe_columns(dataset, model), dataset.predicted_column} if wants_groups else set()
+    known = {*dataset.roles.named("group"), dataset.predicted_column} if wants_groups else set()
     if isinstance(setup.fit_on, Dataset):
         known &= set(setup.fit_on.table.columns)
     else:
         known -= {column for column, _ in setup.fit_on or ()}
-    if parts := split_column(dataset):
-        known.discard(parts.name)  # New cases belong to none of its parts.
     places = [place for each in findings for place in each.places if place.column in known]
     as_codes = tuple(place.column for place in places if place.reading == "codes")
     return Faults(tuple(dict.fromkeys(place.column for place in places)), as_codes, since)
@@ -121,7 +117,7 @@ def _by_time(dataset: Dataset, predictions: Predictions, rows: Rows, since: str 
     if (dates := row_dates(dataset)) is None:
         raise InputError("A split in time needs a column of dates. Name one with --time.")
     dates, cases = dates[predictions.table_rows], predictions.sampling.cases(len(predictions))
-    is_dated = dates >= np.datetime64(since) if since else ~np.isnat(dates)
+    is_dated = is_from(dates, since)
     kept = rows.scored & is_dated & (cases > 0)
     distinct, at = np.unique(dates[kept], return_inverse=True)
     lead = f"Calibration has drifted since {since}, so only the rows from then on are used."
@@ -132,8 +128,7 @@ def _by_time(dataset: Dataset, predictions: Predictions, rows: Rows, since: str 
         return Rows("folds", kept, kept, (*rows.notes, lead)) if is_enough else rows
     shares = np.bincount(at, cases[kept]).cumsum() / cases[kept].sum()
     cut = distinct[np.abs(shares[:-1] - 0.5).argmin() + 1]
-    when = np.datetime_as_string(cut, "auto").replace("T", " ")
-    note = f"Maps are fitted on the rows before {when}, and scored on the later ones."
+    note = f"Maps are fitted on the rows before {date_name(cut)}, and scored on the later ones."
     notes = (*rows.notes, lead, note) if since else (*rows.notes, note)
     return Rows("time", kept & (dates < cut), kept & (dates >= cut), notes)
 
@@ -146,7 +141,7 @@ def _conditions(
     A model is too sure of the rows that it was trained on, so they are used only when asked for.
     """
     fit_on = setup.fit_on if isinstance(setup.fit_on, tuple) else ()
-    score_on, column = setup.score_on, split_column(dataset)
+    score_on, column = setup.score_on, dataset.roles.split
     if column is None or (setup.split == "folds" and not setup.fit_on):
         return fit_on, score_on
 
@@ -169,4 +164,5 @@ def _conditions(
 def _matching(dataset: Dataset, predictions: Predictions, conditions: Conditions) -> Bools:
     if not conditions:
         return np.zeros(len(predictions), np.bool_)
-    return matching_rows(dataset.table, conditions)[predictions.table_rows]
+    matching = matching_rows(dataset.table, conditions, dataset.options.date_format)
+    return matching[predictions.table_rows]

@@ -113,7 +113,7 @@ def test_the_macro_average_counts_each_group_equally():
 def test_whole_numbers_are_codes_or_ranges_in_natural_order():
     numbers = np.arange(1200) % 30 + 1
     frame = pd.DataFrame({"hospital": numbers, "age": numbers, "ward": [f"w{n}" for n in numbers]})
-    dataset = cc.Dataset({}, frame)
+    dataset = cc.read(frame.assign(y_true=np.arange(1200) // 600, y_prob=0.4))
     assert [readings(dataset, name)[0] for name in frame] == ["codes", "ranges", "codes"]
     assert grouping(dataset, "ward").labels[8:11] == ("w9", "w10", "w11")
     assert grouping(dataset, "hospital", "ranges").labels[:2] == ("1 to 3", "4 to 6")

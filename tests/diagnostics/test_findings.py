@@ -7,9 +7,9 @@ import pytest
 from scipy.special import expit, logit, softmax
 
 import calibcore as cc
-from calibcore.diagnostics.columns import safe_columns
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.diagnostics.findings import finding_rows, finding_view, search, search_predictions
+from calibcore.reading.structure import with_structure
 from tests import simulated
 
 N = 12_000
@@ -30,11 +30,11 @@ def cases():
     return frame, rng.uniform(0.2, 0.8, N), rng.random(N)
 
 
-def searched(cases, truth, options=None, details=None, **columns):
+def searched(cases, truth, options=None, cluster=None, **columns):
     frame, scores, luck = cases
-    predictions = cc.Predictions.from_probabilities(luck < truth, scores, **details or {})
-    wider = frame.assign(**columns)
-    return search_predictions(predictions, None, options or SearchOptions(), wider, "date")
+    table = frame.assign(y_true=np.asarray(luck < truth), y_prob=scores, **columns)
+    dataset = cc.read(table, label="y_true", score="y_prob", cluster=cluster)
+    return search(dataset, "y_prob", None, options or SearchOptions())
 
 
 def test_a_calibrated_model_has_none_and_says_what_was_searched(cases):
@@ -121,26 +121,25 @@ def test_a_change_is_dated_and_described(cases, shape, since, words):
 
 
 def test_a_rare_event_matters_in_relative_terms_and_counts_are_rows():
-    frame = pd.DataFrame({"site": np.repeat(list("ABCD"), 2)})
-    counts = np.array([99_000, 1_000] * 3 + [98_300, 1_700])
-    rare = cc.Predictions.from_probabilities([0, 1] * 4, [0.01] * 8, counts=counts)
-    (finding,) = search_predictions(rare, frame=frame).findings
+    def found(score, counts):
+        frame = pd.DataFrame({"site": np.repeat(list("ABCD"), 2), "y_true": [0, 1] * 4})
+        dataset = cc.read(frame.assign(y_prob=score, n=counts), count="n", meaning="positive")
+        return search(dataset, "y_prob").findings
+
+    (finding,) = found(0.01, [99_000, 1_000] * 3 + [98_300, 1_700])
     assert (finding.value, finding.n, finding.observed) == ("D", 100_000, pytest.approx(0.017))
-    common = cc.Predictions.from_probabilities(
-        [0, 1] * 4, [0.5] * 8, counts=[500_000] * 6 + [493_000, 507_000]
-    )
-    assert search_predictions(common, frame=frame).findings == ()
+    assert found(0.5, [500_000] * 6 + [493_000, 507_000]) == ()
 
 
 def test_copies_of_a_subject_change_nothing(cases):
     frame, scores, luck = (each[:1500] for each in cases)
     rows = np.arange(1500).repeat(10)
     copies = frame.iloc[rows], scores[rows], luck[rows]
-    assert searched(copies, scores[rows]).findings
-    assert not searched(copies, scores[rows], details={"clusters": rows}).findings
+    assert searched(copies, scores[rows], cluster="").findings
+    assert not searched(copies, scores[rows], cluster="who", who=rows).findings
     truth = (scores - 0.2 * (frame["sex"] == "M").to_numpy()).clip(0)
     (once,) = searched((frame, scores, luck), truth).findings
-    (copied,) = searched(copies, truth[rows], details={"clusters": rows}).findings
+    (copied,) = searched(copies, truth[rows], cluster="who", who=rows).findings
     assert copied.label == once.label
 
 
@@ -182,7 +181,7 @@ def test_ids_and_the_model_column_are_not_groups(cases):
     frame, scores, luck = (each[:600] for each in cases)
     one = frame[["sex"]].assign(id=np.arange(600), y_prob=scores, y_true=luck < scores, same=1)
     dataset = cc.read(pd.concat([one.assign(model=name) for name in "ab"]), model_by="model")
-    assert safe_columns(dataset, "a") == ("sex",)
+    assert dataset.roles.named("group") == ("sex",)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -195,5 +194,6 @@ def test_awkward_inputs_give_strict_json(seed):
     weights = [None, rng.integers(0, 3, n) + (np.arange(n) == 0)][seed % 2]
     predictions = cc.Predictions.from_probabilities(outcomes, scores, weights=weights)
     options = SearchOptions(columns=("g", "x", "empty") if seed % 3 else None)
-    result = search_predictions(predictions, None, options, frame, "when")
+    dataset = with_structure(cc.Dataset({"": predictions}, frame))
+    result = search(dataset, "", None, options)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["findings"] == []

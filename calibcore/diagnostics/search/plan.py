@@ -6,10 +6,17 @@ from itertools import combinations
 import numpy as np
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.roles import Roles
 from calibcore.core.view import TOP_LABEL
-from calibcore.diagnostics.columns import Columns, examined_columns
 from calibcore.diagnostics.finding import Kind, Search, SearchOptions
-from calibcore.diagnostics.groups import Grouping, Reading, distinct_readings, group_codes, grouping
+from calibcore.diagnostics.groups import (
+    Grouping,
+    Reading,
+    distinct_readings,
+    group_codes,
+    group_columns,
+    grouping,
+)
 from calibcore.diagnostics.periods import Period, chosen_period, periods
 from calibcore.diagnostics.search.axes import Axis, Split
 
@@ -40,6 +47,7 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         return Split(column, reading, groups, group_codes(dataset, model, groups))
 
     predictions, columns = dataset.models[model], _columns(dataset, model, options)
+    roles = dataset.roles if options.columns is None else Roles()
     classes, times = list[Split](), list[Split]()
     period: Period = "month"
     has_every_class = predictions.kind == "multiclass" and view_name == TOP_LABEL
@@ -51,9 +59,7 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
     if dataset.roles.time is not None:
         period = chosen_period(dataset, options.period)
         times = [time] if _n_present(time := split(dataset.roles.time, period)) > 1 else []
-    ways = [
-        [split(name, way) for way in _readings(dataset, name, options)] for name in columns.safe
-    ]
+    ways = [[split(name, way) for way in _readings(dataset, name, options)] for name in columns]
     pairs = [
         pair
         for pair in combinations([column[0] for column in ways[:_MOST_PAIRED_COLUMNS]], 2)
@@ -74,12 +80,13 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
     ]
     scope = Search(
         n_classes=len(predictions.classes) if has_every_class else sum(map(_n_present, classes)),
-        columns=columns.safe,
+        columns=columns,
         n_pairs=len(pairs),
         n_periods=sum(map(_n_present, times)),
         period=period,
-        set_aside=columns.set_aside,
-        n_unexamined=columns.n_unexamined,
+        set_aside=roles.of_kind("leak"),
+        unclear=roles.of_kind("unclear"),
+        n_unexamined=len(roles.of_kind("unexamined")),
     )
     return Plan(axes, 1 / total if has_every_class else 0.0, scope)
 
@@ -89,10 +96,12 @@ def _n_present(split: Split) -> int:
     return int(np.count_nonzero(np.bincount(split.codes)[: len(split.groups.labels) - 1]))
 
 
-def _columns(dataset: Dataset, model: str, options: SearchOptions) -> Columns:
-    if options.columns is None:
-        return examined_columns(dataset, model)
-    return Columns(tuple(dict.fromkeys(options.columns)), (), 0)
+def _columns(dataset: Dataset, model: str, options: SearchOptions) -> tuple[str, ...]:
+    """In a long table, a column may have one value for each model."""
+    if options.columns is not None:
+        return tuple(dict.fromkeys(options.columns))
+    names = group_columns(dataset)
+    return tuple(n for n in names if np.ptp(group_codes(dataset, model, grouping(dataset, n))))
 
 
 def _readings(dataset: Dataset, column: str, options: SearchOptions) -> tuple[Reading, ...]:

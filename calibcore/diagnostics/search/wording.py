@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibcore.core.phrases import counted, listed, percent, points
+from calibcore.core.numerals import percent, points
+from calibcore.core.phrases import counted, listed
 from calibcore.diagnostics.finding import Finding, Kind, Place
 from calibcore.diagnostics.groups import MISSING
 from calibcore.diagnostics.search.baseline import Baseline

@@ -76,8 +76,6 @@ def _dataset(
             some = own.get(model.name)
             labelled.append(some and replace(some, rows=some.table_rows + start))
     titles = distinct_names(model.name for model in found)
-    measured = {name for part in parts for name in part.roles.measured_columns}
-    context = [name for name in table.columns if name not in measured]
     notes = _merged_notes(parts, stems)
     roles, ids = parts[0].roles, None
     if len(parts) > 1 or (roles.model_by and len(found) > len(roles.models) > 0):
@@ -92,14 +90,12 @@ def _dataset(
     return Dataset(
         models={title: _named(m, title) for title, m in zip(titles, found, strict=True)},
         table=table,
-        context_columns=tuple(context),
         ranking_signals={signal.name: signal for signal in signals},
         labelled={t: _named(m, t) for t, m in zip(titles, labelled, strict=True) if m},
         notes=tuple(notes),
         sources=tuple(file.source for file in files if file.source),
-        predicted_column=roles.models[0].predicted if roles.models else None,
         case_ids=ids,
-        roles=with_first_lines([part.roles for part in parts], table.columns, tables.options),
+        roles=with_first_lines([part.roles for part in parts], table, tables.options),
         options=tables.options,
         rows_read=sum(len(sheet.frame) for _, sheet in tables.scores),
         row_numbers=frames[0].index.append([frame.index for frame in frames[1:]]),

@@ -1,71 +1,108 @@
-"""Which column names the subject that several of one model's rows share."""
+"""Which column names the subject that several of one model's rows share.
 
-from dataclasses import replace
+A subject's rows err together, and they do so in subject after subject. In a column of groups, a
+few values are off and the rest are not.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import listed
+from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
+from calibcore.core.roles import ColumnRole
 from calibcore.core.sampling import FEW_CLUSTERS, Sampling, cluster_codes
-from calibcore.core.table_columns import factorized, holds_dates, probe
-from calibcore.numerics.arrays import Floats, Ints
+from calibcore.core.table_columns import factorized, probe
+from calibcore.core.view import Rows
+from calibcore.diagnostics.search.screen import FEWEST_CASES
+from calibcore.inference.clustering import CellPairs, PairSums
+from calibcore.numerics.arrays import Bools, Floats, Ints, ratio
 from calibcore.reading.build.cases import combined
 from calibcore.reading.roles.profile import resolve
-from calibcore.reading.vocabulary import key, word_set, words
+from calibcore.reading.structure.dates import is_date_column
+from calibcore.reading.vocabulary import is_id, words
 
-_ID = word_set("id ids uid uuid guid key number no num nr idx index")
-_SURE_ID = word_set("id ids uid uuid guid")
-_SUBJECTS = word_set(
-    "patient subject participant person individual respondent customer client user account "
-    "borrower obligor loan member household student speaker question prompt problem item document "
-    "doc example case image video slide scan event game match market conversation session cluster "
-    "input text"
-)
-_KEYS = word_set("ref code gvkey msisdn subscriber firm company employee policy contract")
-_UNITS = {"pid": "patient", "mrn": "patient", "qid": "question", "doc": "question"}
-_UNITS |= {"match": "game", "input": "question", "uid": "subject", "usubjid": "subject"}
-_ROW_NUMBERS = word_set("index idx row rowindex rowid rownumber unnamed0 column1")
-_BENCHMARKS = word_set(
-    "benchmark bench dataset data qset task subject subset suite source corpus domain config "
-    "topic category file"
-)
-_SITES = word_set("site centre center hospital clinic study trial cohort school branch store")
-_GROUPS = word_set(
-    "group region state country county city zip class label target answer pred type model run "
-    "fold split seed experiment version segment grade batch department response completion output"
-)
-_MOST_SCOPES = 500
-_CLEAR_Z = 3
-_CLOSE = 0.2
-"""A correlation of residuals that the rows of one subject reach, and those of a group do not."""
+_SAMPLED_ROWS = 50_000
 _MOST_SEARCHED = 30
-_SCREENED_ROWS = 20_000
+_MOST_GROUPS = 1_000
+_CLEAR_Z = 3.5
+# Correlations of the errors within a value. Groups, such as clinics, seldom reach the second.
+_SLIGHT, _CLOSE = 0.03, 0.15
+
+
+class _Likeness(NamedTuple):
+    correlation: float
+    z: float
+
+    def exceeds(self, least: float) -> bool:
+        return self.correlation > least and self.z > _CLEAR_Z
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Random rows of one model."""
+
+    rows: Rows
+    table_rows: Ints
+    errors: Floats
+    """Less what the model's overall calibration curve explains."""
+
+    @classmethod
+    def of(cls, model: Predictions) -> "_Sample":
+        model = model.subset(model.sampling.sample(len(model), _SAMPLED_ROWS))
+        sampling = Sampling(counts=model.counts)
+        if model.labels is None:  # The scores are then all that can show which rows are alike.
+            scores = model.confidence.astype(np.float64)
+            return cls(Rows(scores, scores > 1, sampling), model.table_rows, scores)
+        rows = replace(model.view().source, sampling=sampling)
+        powers = np.vander(rows.scores.astype(np.float64), 4)
+        curve = powers @ np.linalg.lstsq(powers, rows.outcomes, rcond=None)[0]
+        return cls(rows, model.table_rows, rows.outcomes - curve)
+
+    def likeness(self, values: Floats, codes: Ints, apart: Ints | None = None) -> _Likeness:
+        """The intraclass correlation; with `apart`, only of the pairs of rows that differ in it."""
+
+        def sums(clusters: Ints) -> Floats:
+            rows = replace(self.rows, sampling=replace(self.rows.sampling, clusters=clusters))
+            return CellPairs.of(rows, values, np.array([0, len(rows)])).sums[:, 0]
+
+        pairs = sums(codes) - (0 if apart is None else sums(combined(codes, apart)))
+        correlation = PairSums(pairs, np.ones(1)).correlation(self.rows.sampling.mean(values))[0]
+        return _Likeness(correlation, correlation * np.sqrt(max(pairs[0, 0], 0) / 2))
+
+    def without_worst(self, values: Floats, codes: Ints) -> _Likeness:
+        """Leaving out the values that are furthest off, up to a tenth of those that are large."""
+        sampling = self.rows.sampling
+        sizes = np.bincount(codes, sampling.cases(len(codes)))
+        excess = ratio(np.bincount(codes, sampling.weighted(values)) ** 2, sizes, 0.0)
+        n_worst = np.count_nonzero(sizes >= FEWEST_CASES) // 10 + 1
+        kept = ~np.isin(codes, np.argsort(-excess)[:n_worst])
+        return replace(self, rows=self.rows[kept]).likeness(values[kept], codes[kept])
+
+    def less_means(self, values: Floats, codes: Ints) -> Floats:
+        return values - ratio(np.bincount(codes, values), np.bincount(codes), 0.0)[codes]
 
 
 class _Candidate(NamedTuple):
     columns: tuple[str, ...]
     """The id, then any column within which it restarts."""
     codes: Ints
-
-
-class _Togetherness(NamedTuple):
-    z: float
-    correlation: float
+    """For each table row."""
 
 
 def with_clusters(dataset: Dataset) -> Dataset:
-    given = dataset.options.cluster
-    if given:
+    if given := dataset.options.cluster:
         name = resolve(dataset.table.columns, given)
         found: _Candidate | None = _Candidate((name,), _codes(dataset.table[name]))
     else:
-        found = _inferred(dataset) if given is None else None
+        found = _inferred(dataset) if given is None and dataset.models else None
     if found is None:
         return dataset
-    unit = _unit(found.columns[0])
+    column, unit = dataset.table[found.columns[0]], _unit(found.columns[0])
 
     def clustered(sampling: Sampling, rows: Ints) -> Sampling:
         return sampling.with_clusters(found.codes[rows], unit)
@@ -81,184 +118,151 @@ def with_clusters(dataset: Dataset) -> Dataset:
         name: replace(s, source=replace(s.source, sampling=clustered(s.source.sampling, s.rows)))
         for name, s in dataset.ranking_signals.items()
     }
+    described = first.sampling.described(len(first))
     note = (
-        f"{first.sampling.described(len(first))}, by {listed(found.columns)}. Tests, intervals "
-        f"and splits allow for the rows of one {unit} being alike."
+        f"{described}, by {listed(found.columns)}. Tests, intervals and splits allow for the rows "
+        f"of one {unit} being alike."
     )
-    return replace(
-        dataset,
-        models=models,
-        ranking_signals=signals,
-        roles=replace(dataset.roles, cluster=found.columns[0]),
-        notes=(*dataset.notes, note),
-    )
+    if n_blank := np.count_nonzero(_is_blank(column)[first.table_rows]):
+        note += f" That counts each row with no id as one {unit} ({counted(n_blank, 'row')})."
+    reason = f"{described}. Rows with the same value count as less evidence than separate ones."
+    roles = replace(dataset.roles, cluster=found.columns[0])
+    # Days can be the clusters and the dates at once.
+    if not is_date_column(dataset, found.columns[0]):
+        roles = roles.adding([ColumnRole(found.columns[0], "subject", reason)])
+    notes = (*dataset.notes, note)
+    return replace(dataset, models=models, ranking_signals=signals, roles=roles, notes=notes)
 
 
 def _inferred(dataset: Dataset) -> _Candidate | None:
-    """Of the ids that repeat, the one whose rows most clearly err together."""
-    if not dataset.models:
+    """Of the columns that could be subjects, the one whose rows most clearly err together."""
+    table, model = dataset.table, max(dataset.models.values(), key=len)
+    free = sorted(dataset.undecided, key=lambda name: not _is_named_as_id(name))
+    usable = (name for name in free if _could_be_ids(dataset, name))
+    if not (names := list(islice(usable, _MOST_SEARCHED))):
         return None
-    roles, table = dataset.roles, dataset.table
-    taken = {roles.model_by, roles.member, dataset.options.time, dataset.predicted_column}
-    columns = [name for name in dataset.context_columns if name not in taken]
-    ids = [name for name in columns if _may_name_subjects(name, table)]
-    model = max(dataset.models.values(), key=len)
-    found = [each for name in ids if (each := _repeating(dataset, model, name, columns))]
-    others = [name for name in columns if name not in ids and model.labels is not None]
-    others = [name for name in others[:_MOST_SEARCHED] if _may_be_key(table[name])]
-    if others:
-        head = model.subset(np.arange(min(len(model), _SCREENED_ROWS)))
-        found += [_Candidate((n,), _codes(table[n])) for n in others if _binds(table[n], head)]
+    sample, found = _Sample.of(model), []
+    scopes = [name for name in names if table[name].dtype.kind == "O"]
+    for name in names:
+        is_open = _is_named_as_id(name) or (
+            model.labels is not None and _errs_together(table[name], sample, len(model))
+        )
+        if is_open and (own := _repeating(table, name, scopes, model, sample)):
+            found.append(own)
     if len(found) < 2:
-        return found[0] if found else None
-    rows = model.table_rows
+        return next(iter(found), None)
 
-    def clearness(candidate: _Candidate) -> tuple[float, int]:
-        z = _togetherness(model, candidate.codes[rows]).z
-        return max(z, _CLEAR_Z), _n_distinct(candidate.codes[rows])
+    def clearness(candidate: _Candidate) -> tuple[bool, bool, float]:
+        z = sample.likeness(sample.errors, candidate.codes[sample.table_rows]).z
+        return z > _CLEAR_Z, _is_named_as_id(candidate.columns[0]), z
 
     best, *rest = sorted(found, key=clearness, reverse=True)
     for other in rest:  # As a patient is, if separate visits of theirs err together too.
-        wide, own = other.codes[rows], best.codes[rows]
-        is_wider = FEW_CLUSTERS <= _n_distinct(wide) < _n_distinct(own)
-        if is_wider and _togetherness(model, wide, combined(wide, own)).z > _CLEAR_Z:
+        wide, own_codes = other.codes[sample.table_rows], best.codes[sample.table_rows]
+        size = _typical_size(other.codes[model.table_rows])
+        least = _SLIGHT if size < FEWEST_CASES else _CLOSE
+        is_wider = _n_distinct(wide) < _n_distinct(own_codes)
+        if is_wider and sample.likeness(sample.errors, wide, own_codes).exceeds(least):
             best = other
     return best
 
 
-def _may_be_key(column: pd.Series) -> bool:
-    """Text, or numbers named like a key, unless the name is a group's."""
-    name = str(column.name)
-    is_key = column.dtype.kind == "O" or not (_ID | _KEYS).isdisjoint(words(name))
-    is_group = _stem(name) in _BENCHMARKS or not (_SITES | _GROUPS).isdisjoint(words(name))
-    return is_key and not is_group and not isinstance(column.dtype, pd.ArrowDtype)
+def _is_named_as_id(name: str) -> bool:
+    """An index or a key is often a row number or a measure, so it needs evidence."""
+    return is_id(name) and words(name)[-1].endswith("id")
 
 
-def _binds(column: pd.Series, model: Predictions) -> bool:
-    """Whether the rows of one value err together too closely to be only a group."""
-    codes = _codes(column := column.iloc[model.table_rows])
-    if not FEW_CLUSTERS <= _n_distinct(codes) <= 0.9 * len(codes):
+def _could_be_ids(dataset: Dataset, name: str) -> bool:
+    """Text or whole numbers, other than dates."""
+    column = dataset.table[name]
+    if column.dtype.kind not in "iufO" or isinstance(column.dtype, pd.ArrowDtype):
         return False
-    found = _togetherness(model, codes)
-    return found.z > _CLEAR_Z and found.correlation > _CLOSE and not holds_dates(column)
-
-
-def _stem(name: str) -> str:
-    """What the column identifies: "patient" for patient_id, PatientNo and patientid."""
-    found = [word for word in words(name.rpartition(".")[2]) if word not in _ID]
-    last = found[-1] if found else ""
-    return last[:-2] if last[:-2] in _SUBJECTS and last.endswith("id") else last
-
-
-def _unit(name: str) -> str:
-    stem = _UNITS.get(_stem(name) or key(name), _stem(name))
-    has_plain_plural = stem.isalpha() and len(stem) > 2 and not stem.endswith(("s", "x", "h", "y"))
-    return stem if has_plain_plural and key(name) not in _ROW_NUMBERS else "subject"
-
-
-def _is_sure_id(name: str) -> bool:
-    return not _SURE_ID.isdisjoint(words(name)[-1:]) or key(name) in word_set("pid qid mrn usubjid")
-
-
-def _may_name_subjects(name: str, table: pd.DataFrame) -> bool:
-    stem, is_id = _stem(name), _is_sure_id(name)
-    if not (is_id or stem in _SUBJECTS or key(name) in _ROW_NUMBERS):
+    if column.dtype.kind == "f" and (np.modf(probe(column).to_numpy(float))[0] != 0).any():
         return False
-    column = table[name]
-    values = probe(column)
-    if values.dtype.kind == "f" and (values % 1).any():
+    return name != dataset.options.time and not is_date_column(dataset, name)
+
+
+def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
+    """Whether the values alone show that a column holds subjects."""
+    values, errors = column.iloc[sample.table_rows], sample.errors
+    codes = _codes(values)
+    size, n_values = _typical_size(codes), _n_distinct(codes)
+    # Many rows may share one stock phrase, as a grader's notes do, but not one subject.
+    if n_values < FEW_CLUSTERS or len(codes) / size < FEW_CLUSTERS / 2:
         return False
-    if stem == "subject" and not is_id:
-        return bool(values.astype(str).str.contains(r"\d").all())  # Not a subject such as anatomy.
-    # The task_id of a coding benchmark is its question.
-    is_group = stem in _SITES | _GROUPS | _BENCHMARKS and stem not in ("task", "subject", "file")
-    return not is_group and not holds_dates(column)
+    size = 1 + (size - 1) * n_rows / len(codes)
+    if size < 1.2:
+        return False
+    if column.dtype.kind != "O":  # Neighbouring amounts err alike. Neighbouring ids do not.
+        ranges = values.rank(pct=True, na_option="top").to_numpy(float) * min(n_values // 5, 10)
+        errors = sample.less_means(errors, np.ceil(ranges).astype(np.intp))
+    least = 2 * _SLIGHT if size < FEWEST_CASES else _CLOSE
+    if not sample.without_worst(errors, codes).exceeds(least):
+        return False
+    # Values that merely restate the outcome have nothing else in common, as subjects' scores have.
+    outcomes, scores = sample.rows.outcomes.astype(np.intp), sample.rows.scores.astype(np.float64)
+    if not sample.likeness(outcomes.astype(np.float64), codes).exceeds(0.9):
+        return True
+    return sample.likeness(sample.less_means(scores, outcomes), codes).exceeds(_SLIGHT)
 
 
 def _repeating(
-    dataset: Dataset, model: Predictions, name: str, columns: list[str]
+    table: pd.DataFrame, name: str, scopes: list[str], model: Predictions, sample: _Sample
 ) -> _Candidate | None:
-    column, rows = dataset.table[name], model.table_rows
-    is_subject = _stem(name) in _SUBJECTS or _stem(name) in _UNITS
-    # In a table of counts, a row of one patient repeats that patient; a row with an id does not.
-    is_counted = is_subject and model.counts is not None
-    if column.dtype.kind in "iu" and not is_counted and (np.diff(column.to_numpy()) > 0).all():
+    """None if the ids do not repeat, only restart in each part of the file, or name groups."""
+    column = table[name]
+    if column.dtype.kind in "iu" and model.counts is None and (column.diff().iloc[1:] > 0).all():
+        return None  # At once, since many a large file numbers its rows.
+    found, rows = _Candidate((name,), _codes(column)), model.table_rows
+    n_rows, at = _n_distinct(rows), sample.table_rows
+    if _n_distinct(found.codes[rows]) == n_rows and model.counts is None:
         return None
-    found = _Candidate((name,), _codes(column))
-    n_rows = model.n if is_counted else np.count_nonzero(np.bincount(rows))
-    fewest = 2 if is_subject or not _stem(name) else FEW_CLUSTERS
-    if not fewest <= _n_distinct(found.codes[rows]) < n_rows:
-        return None
-    found = _scoped(dataset, model, found, columns)
-    n_ids = _n_distinct(found.codes[rows])
-    if key(name) in _ROW_NUMBERS:
-        # Tables that were stacked repeat their row numbers too.
-        is_real = n_ids < n_rows and _togetherness(model, found.codes[rows]).z > _CLEAR_Z
-    elif _is_sure_id(name):
-        is_real = n_ids < n_rows
-    else:
-        is_real = FEW_CLUSTERS <= n_ids <= 0.9 * n_rows
-    return found if is_real else None
-
-
-def _scoped(
-    dataset: Dataset, model: Predictions, found: _Candidate, columns: list[str]
-) -> _Candidate:
-    """Question 1 of one benchmark is not question 1 of the next, unless the two err together."""
-    rows, ids = model.table_rows, dataset.table[found.columns[0]]
-    for name in columns:
-        column = dataset.table[name]
-        is_named = not (_BENCHMARKS | _SITES).isdisjoint(words(name))
-        is_text = column.dtype.kind not in "iufbM" and ids.dtype.kind in "iu"
-        if name in found.columns or not (is_named or is_text):
+    for scope in (other for other in scopes if other != name):
+        ids, parts = found.codes[at], factorized(table[scope].iloc[at], code_missing=True)[0]
+        both = combined(ids, parts)
+        if parts.max() >= _MOST_GROUPS or _n_distinct(both) == _n_distinct(ids):
             continue
-        if not 1 < len(factorized(probe(column))[1]) <= _MOST_SCOPES or holds_dates(column):
-            continue
-        scope = factorized(column, code_missing=True)[0]
-        codes = cluster_codes(found.codes.astype(np.int64) * (scope.max() + 1) + scope)
-        is_apart = _n_distinct(codes[rows]) > _n_distinct(found.codes[rows])
-        restarts = is_apart and (is_named or _counts_afresh(ids.iloc[rows], scope[rows]))
-        if restarts and _togetherness(model, found.codes[rows], codes[rows]).z <= _CLEAR_Z:
-            found = _Candidate((*found.columns, name), codes)
-    return found
+        # Question 1 of one benchmark is not question 1 of the next, unless the two err together.
+        across = sample.likeness(sample.errors, ids, parts)
+        within = sample.likeness(sample.errors, both)
+        is_unique = _n_distinct(both) == _n_distinct(at) and parts.max() < len(at) / FEWEST_CASES
+        if across.z < _CLEAR_Z and (is_unique or within.exceeds(_CLOSE + 3 * across.correlation)):
+            codes = combined(found.codes, factorized(table[scope], code_missing=True)[0])
+            found = _Candidate((*found.columns, scope), cluster_codes(codes))
+    n_ids, size = _n_distinct(found.codes[rows]), _typical_size(found.codes[rows])
+    if not _is_named_as_id(name):
+        return found
+    # Ids with too few rows to be groups need no evidence, since nothing is lost by taking them.
+    if n_ids < n_rows and (size <= min(n_ids, FEWEST_CASES) or n_ids > _MOST_GROUPS):
+        return found
+    least = _SLIGHT if n_ids >= FEW_CLUSTERS else _CLOSE
+    is_shown = n_ids > 2 and sample.without_worst(sample.errors, found.codes[at]).exceeds(least)
+    return found if is_shown else None
 
 
-def _counts_afresh(ids: pd.Series, scope: Ints) -> bool:
-    """From 0 or 1 without a break in each part, and each to a length of its own."""
-    parts = ids.groupby(scope).agg(["min", "max", "nunique"])
-    is_counter = (parts["min"] <= 1) & (parts["max"] - parts["min"] + 1 == parts["nunique"])
-    return bool(is_counter.all() and parts["max"].nunique() > 1)
+def _unit(name: str) -> str:
+    """What the column identifies: "patient" for patient_id, PatientID and patient."""
+    own = words(name.rpartition(".")[2])
+    own = own[-2:-1] if _is_named_as_id(name) else own
+    stem = own[0].removesuffix("id") if len(own) == 1 else ""
+    has_plain_plural = stem.isalpha() and len(stem) > 3 and not stem.endswith(("s", "x", "h", "y"))
+    return stem if has_plain_plural else "subject"
 
 
-def _togetherness(model: Predictions, clusters: Ints, parts: Ints | None = None) -> _Togetherness:
-    """How the residuals of different parts of one cluster are correlated; by default, of rows."""
-    totals, cluster_of = _residuals(model), clusters
-    if parts is not None:
-        totals = np.bincount(parts, totals).astype(np.float64)
-        cluster_of = np.zeros(len(totals), np.int64)
-        cluster_of[parts] = clusters
-    n, first, second, fourth = (np.bincount(cluster_of, totals**power) for power in (0, 1, 2, 4))
-    products, spread = (first**2 - second).sum(), np.sqrt(2 * abs((second**2 - fourth).sum()))
-    if not spread:
-        return _Togetherness(0, 0)
-    return _Togetherness(products / spread, products / (second @ (n - 1)))
-
-
-def _residuals(model: Predictions) -> Floats:
-    """About their mean. Without labels, the scores are all that can show which rows are alike."""
-    if model.labels is None:
-        values = model.confidence.astype(np.float64)
-    else:
-        rows = model.view().source
-        values = np.subtract(rows.outcomes, rows.scores, dtype=np.float64)
-    return values - values.mean()
+def _is_blank(column: pd.Series) -> Bools:
+    is_text = column.dtype.kind == "O" and not isinstance(column.dtype, pd.ArrowDtype)
+    return (column.isna() | (is_text and column == "")).to_numpy(bool)
 
 
 def _codes(column: pd.Series) -> Ints:
-    codes, distinct = factorized(column)
-    is_blank = np.append(distinct == "", True) if distinct.dtype.kind not in "iuf" else None
-    return cluster_codes(codes, codes < 0 if is_blank is None else is_blank[codes])
+    return cluster_codes(factorized(column)[0], _is_blank(column))
 
 
 def _n_distinct(codes: Ints) -> int:
     return int(np.count_nonzero(np.bincount(codes)))
+
+
+def _typical_size(codes: Ints) -> float:
+    """How many rows have the same code as a row taken at random."""
+    sizes = np.bincount(codes)
+    return float(sizes @ sizes / len(codes))

@@ -10,6 +10,7 @@ from calibcore.core.censoring import outcomes_at
 from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
+from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Floats
 from calibcore.reading.questions import Ambiguity, Answer
@@ -48,7 +49,7 @@ def with_follow_up(dataset: Dataset) -> Dataset:
     if options.follow_up:
         column: str | None = resolve(dataset.table.columns, options.follow_up)
     else:
-        column = next((c for c in dataset.context_columns if _censors(dataset, c, models[0])), None)
+        column = next((c for c in dataset.undecided if _censors(dataset, c, models[0])), None)
     if column is None:
         if options.horizon is not None and options.need_labels:
             raise InputError(
@@ -67,12 +68,9 @@ def with_follow_up(dataset: Dataset) -> Dataset:
         for name, model in dataset.models.items()
     }
     left = models[0].n - next(iter(at_horizon.values())).n
-    dataset = replace(
-        dataset,
-        models=at_horizon,
-        context_columns=tuple(name for name in dataset.context_columns if name != column),
-        roles=replace(dataset.roles, follow_up=column),
-    )
+    line = ColumnRole(column, "follow-up", "It says how long each case was observed.")
+    roles = replace(dataset.roles.adding([line]), follow_up=column)
+    dataset = replace(dataset, models=at_horizon, roles=roles)
     censored = f"{counted(left, 'case')} left before the horizon or had no follow-up time."
     return replace(dataset, notes=(*dataset.notes, censoring_note(dataset), censored))
 

@@ -8,17 +8,22 @@ import pandas as pd
 from calibcore.core.dataset import Dataset
 from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import ColumnRole, Role, Roles
-from calibcore.core.table_columns import probe, tells_rows_apart
 from calibcore.reading.roles.profile import resolve
+from calibcore.reading.structure.groups import kind_of
 
 
-def with_first_lines(files: Sequence[Roles], columns: pd.Index, options: ReadOptions) -> Roles:
-    """The first file's roles, with a line for each column that any file's models were read from."""
-    ignored = (
-        ColumnRole(resolve(columns, name), "unused", "You set it aside.") for name in options.ignore
+def with_first_lines(files: Sequence[Roles], table: pd.DataFrame, options: ReadOptions) -> Roles:
+    """The first file's roles, with the user's choices and each file's scores and outcomes."""
+    ignored, groups = (
+        [resolve(table.columns, name) for name in given]
+        for given in (options.ignore, options.group)
     )
-    roles = replace(files[0], columns=tuple(ignored))
-    return roles.adding(line for file in files for line in (*file.columns, *_measured(file)))
+    chosen = (
+        *(ColumnRole(name, "unused", "You set it aside.") for name in ignored),
+        *(ColumnRole(name, "group", "You chose it.", kind_of(table[name])) for name in groups),
+    )
+    found = (line for file in files for line in (*file.columns, *_measured(file)))
+    return replace(files[0], columns=()).adding([*chosen, *found])
 
 
 def _measured(roles: Roles) -> Iterator[ColumnRole]:
@@ -37,23 +42,7 @@ def _measured(roles: Roles) -> Iterator[ColumnRole]:
     return (ColumnRole(name, role, why) for names, role, why in parts for name in names if name)
 
 
-def completed(dataset: Dataset) -> Dataset:
-    """With one line for each column, in the file's order."""
-    roles = dataset.roles
-    found: list[tuple[str | None, Role, str]] = [
-        (roles.follow_up, "follow-up", "It says how long each case was observed."),
-        (roles.cluster, "subject", "Rows with the same value are not independent."),
-        (roles.time, "date", "It holds dates."),
-    ]
-    dataset = dataset.with_roles(*(ColumnRole(name, *line) for name, *line in found if name))
-    dataset = dataset.with_roles(
-        *(
-            ColumnRole(name, "unused", "Its values hardly repeat.", "id")
-            if tells_rows_apart(probe(dataset.table[name]))
-            else ColumnRole(name, "group", "Its values divide the rows into groups.")
-            for name in dataset.undecided
-        )
-    )
+def in_file_order(dataset: Dataset) -> Dataset:
     lines = {line.name: line for line in dataset.roles.columns}
     columns = tuple(lines[name] for name in dataset.table.columns.tolist())
     return replace(dataset, roles=replace(dataset.roles, columns=columns))

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 import calibcore as cc
 from calibcore.core.censoring import outcomes_at
+from calibcore.diagnostics.findings import search
 from calibcore.reading import Ambiguity
 
 QUESTION = np.arange(300).repeat(4)
@@ -56,6 +58,7 @@ def test_an_id_that_repeats_is_the_cluster(name, unit):
         {"product_id": QUESTION % 3, "branch_id": QUESTION % 7},
         {"occupation": [f"job {at}" for at in QUESTION % 50]},
         {"benchmark": np.array(list("abcd"))[TURN], "question_id": QUESTION},
+        {"ds_name": np.array(list("abcd"))[TURN], "id": QUESTION * 7 + 1000},
         {"exam": ["a"] * 500 + ["b"] * 700, "id": [*range(500), *range(700)]},
     ],
     ids=lambda columns: "+".join(columns),
@@ -73,6 +76,51 @@ def test_ids_restart_within_a_benchmark_but_not_where_their_rows_err_together():
 
 def test_text_under_any_name_is_the_cluster_if_its_rows_err_closely_together():
     assert cc.read(frame(slug=[f"will-{at}-win" for at in QUESTION])).roles.cluster == "slug"
+
+
+def patients(seed=0, n=100, visits=10, spread=1.2):
+    """A model that is right on average, though each patient has a risk of their own."""
+    rng, who = np.random.default_rng(seed), np.arange(n).repeat(visits)
+    logits = rng.normal(-0.5, 1, len(who))
+    outcomes = rng.random(len(who)) < expit(logits + rng.normal(0, spread, n)[who])
+    table = pd.DataFrame({"y_true": outcomes, "y_prob": expit(logits * 0.8)})
+    return table, rng.choice(90_000, n, replace=False)[who]
+
+
+@pytest.mark.parametrize("name", ["pt", "hospital_number", "LOAN"])
+def test_numbers_under_any_name_are_the_cluster_if_their_rows_err_together(name):
+    table, who = patients()
+    assert cc.read(table.assign(**{name: who})).roles.named("subject") == (name,)
+    assert cc.read(patients(spread=0)[0].assign(**{name: who})).roles.named("group") == (name,)
+
+
+def test_rows_with_no_id_are_counted():
+    table, who = patients()
+    dataset = cc.read(table.assign(pt=np.where(np.arange(1000) < 30, np.nan, who)))
+    assert "1,000 rows from 127 subjects" in (notes := " ".join(dataset.notes))
+    assert "no id as one subject (30 rows)" in notes
+
+
+def test_columns_that_follow_the_outcome_are_not_clusters():
+    table, rng = frame(shared=False), np.random.default_rng(1)
+    won, luck = table["y_true"].to_numpy(), rng.integers(1, 30, 1200)
+    for column in (
+        np.where(won, "matches the reference", [f"remark {at}" for at in QUESTION]),
+        [f"stock phrase {each}" for each in luck + 30 * won],
+        np.where(won, luck, -luck),
+    ):
+        assert sampling(table.assign(remark=column)).clusters is None
+
+
+@pytest.mark.parametrize("name", ["clinic", "clinic_id"])
+def test_one_clinic_that_is_far_off_stays_a_finding(name):
+    table, who = patients(n=1500, visits=4)
+    clinic = who % 30
+    table = table.assign(y_true=table["y_true"] | (clinic == 7), pt=who, **{name: clinic})
+    dataset = cc.read(table)
+    assert dataset.roles.cluster == "pt"
+    assert [found.label for found in search(dataset, "y_prob").findings] == [f"{name}: 7"]
+    assert cc.read(table.drop(columns="pt").iloc[::4]).roles.cluster is None
 
 
 def test_a_panel_goes_by_its_subject_and_by_the_date_that_changes():

@@ -1,0 +1,197 @@
+"""Which columns give the outcome away.
+
+A column that was filled in after the outcome, such as a final score, splits any model into groups
+that look badly miscalibrated. It predicts the outcome far better than the model does, but so does
+a real group in which the model nearly always fails. The other rows tell the two apart: a leak
+throws them off the opposite way, while a real fault leaves them as they were.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from calibcore.core import draws
+from calibcore.core.dataset import Dataset
+from calibcore.core.phrases import quoted
+from calibcore.core.predictions import Predictions
+from calibcore.core.roles import ColumnRole
+from calibcore.core.view import Rows
+from calibcore.diagnostics.groups import distinct_readings, grouping
+from calibcore.numerics.arrays import Floats, Ints, ratio
+
+_ROWS_FOR_COLUMNS, _ROWS_FOR_PAIRS, _ROWS_OF_EACH_OUTCOME = 20_000, 2_000, 100
+_MOST_CELLS = 4_000
+_FEWEST_EVENTS = 5
+# Each is a share of the model's own squared error that is left once the column is known.
+_EXACT, _DETERMINES, _HINTS, _INFORMS = 0.1, 0.35, 0.85, 0.95
+_CLEAR_Z = 3
+_THROWN_OFF = 0.03
+"""The share of some rows' squared error that their common gap must make up."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A sample of one model's rows, cross-validated in two halves that no subject straddles."""
+
+    rows: Rows
+    table: Dataset
+    """The same rows of the table."""
+    predicted: pd.Series
+    halves: Floats
+    """(2, 2, rows): each row's mass and events in each half."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, model: Predictions, names: list[str], size: int) -> "_Trial":
+        model = model.subset(draws.sample(model, size, dataset.table[names].iloc[model.table_rows]))
+        table = dataset.table[names].iloc[model.table_rows].reset_index(drop=True)
+        predicted = pd.Series(np.array(model.classes)[model.predicted])
+        if dataset.predicted_column is not None:
+            predicted = dataset.table[dataset.predicted_column].iloc[model.table_rows]
+        rows, cases = model.view().source, model.sampling.cases(len(model)).astype(np.float64)
+        first = ratio(draws.coin_split(model, table).astype(np.float64), cases, 0.0)
+        mass = rows.sampling.weighted(np.ones(len(rows))) * np.array([first, 1 - first])
+        halves = np.array([mass, mass * rows.outcomes])
+        return cls(rows, Dataset({}, table, roles=dataset.roles), predicted, halves)
+
+    @cached_property
+    def tenths(self) -> Ints:
+        return np.quantile(self.rows.scores, np.arange(1, 10) / 10).searchsorted(self.rows.scores)
+
+    @cached_property
+    def own_error(self) -> float:
+        """The model's, or less if recalibrating or ignoring its scores does better."""
+        brier = self.halves[0].sum(axis=0) @ (self.rows.outcomes - self.rows.scores) ** 2
+        return min(float(brier), self.error(self.tenths), self.error(self.tenths * 0))
+
+    def error(self, cells: Ints) -> float:
+        """The squared error of each cell's rate in the other half, or of the overall rate."""
+        mass, events = np.array([[np.bincount(cells, h) for h in term] for term in self.halves])
+        rate = ratio(events, mass, events.sum() / mass.sum())[::-1]
+        return float((events * (1 - 2 * rate) + mass * rate**2).sum())
+
+    def has_one_outcome(self, cells: Ints) -> bool:
+        """Whether a cell that holds a tenth of the rows or more never has one of the outcomes."""
+        sizes, events = np.bincount(cells), np.bincount(cells, self.rows.outcomes)
+        return bool((((events == 0) | (events == sizes)) & (10 * sizes > len(cells))).any())
+
+    def throws_off_the_rest(self, cells: Ints, strata: Ints) -> bool:
+        """Whether, beside the cells of each stratum that are off, the others err the other way."""
+        sampling, scores = self.rows.sampling, self.rows.scores.astype(np.float64)
+        errors, mass = self.rows.outcomes - scores, self.halves[0].sum(axis=0)
+        noise = sampling.weighted((scores * (1 - scores)).clip(1e-3), 2)
+        noise = noise * sampling.design_effect(errors - sampling.mean(errors))
+        excess, size, variance = (
+            np.bincount(cells, v)[cells] for v in (mass * errors, mass, noise)
+        )
+        z = ratio(excess, np.sqrt(variance), 0.0)
+        by_stratum = pd.Series(z).groupby(strata)
+        side = np.where(by_stratum.transform("max") > -by_stratum.transform("min"), 1, -1)
+        rest = (side * z < _CLEAR_Z) & (side * excess < size / 2)
+        if rest.any() and (self.rows.outcomes == (side < 0))[rest].all():
+            return True
+        opposite = -(side * mass * errors)[rest].sum()
+        is_large = opposite**2 > _THROWN_OFF * mass[rest].sum() * (mass * errors**2)[rest].sum()
+        return bool(is_large and opposite > _CLEAR_Z * np.sqrt(noise[rest].sum()))
+
+
+def leaks(dataset: Dataset, model: Predictions, groups: list[ColumnRole]) -> Iterator[ColumnRole]:
+    """A new line for each of `groups` that gives the model's outcome away, or may do."""
+    names, outcomes = [line.name for line in groups], model.view().source.outcomes
+    if (rarer := min(outcomes.sum(), (~outcomes).sum())) < _FEWEST_EVENTS:
+        return
+    # The samples are larger where an outcome is so rare that they would hardly hold it.
+    least = int(_ROWS_OF_EACH_OUTCOME * len(model) / rarer)
+    size = max(_ROWS_FOR_COLUMNS, least)
+    model = model.subset(model.sampling.sample(len(model), size))
+    trial = _Trial.of(dataset, model, names, size)
+    if trial.own_error <= 0:
+        return
+    found = {line.name: new for line in groups if (new := _alone(trial, line))}
+    yield from found.values()
+    if names := [name for name in names if name not in found]:
+        yield from _in_pairs(_Trial.of(dataset, model, names, max(_ROWS_FOR_PAIRS, least)))
+
+
+def _alone(trial: _Trial, line: ColumnRole) -> ColumnRole | None:
+    """A copy of the label or a row's own loss gives the outcome away only beside the scores."""
+    column, is_unclear = trial.table.table[line.name], False
+    is_verdict = is_loss = False
+    if column.dtype.kind in "biuf":
+        values = pd.Series(_comparable(column))
+        is_verdict = (values == trial.rows.outcomes).mean() > 0.8
+        losses = pd.Series(np.abs(trial.rows.outcomes - trial.rows.scores))
+        is_loss = (values.rank() - losses.rank()).abs().mean() < len(values) / 100
+    beside = trial.tenths * 0, pd.factorize(trial.predicted)[0] + 1, trial.tenths // 3
+    for reading in distinct_readings(trial.table, line.name):
+        for strata in beside:
+            cells = _crossed(grouping(trial.table, line.name, reading).codes, strata)
+            left = trial.error(cells) / trial.own_error
+            if left < _HINTS and (is_loss or line.kind == "outcome"):
+                return _leak(line.name)
+            if left < _DETERMINES or (left < _HINTS and trial.has_one_outcome(cells)):
+                is_thrown_off = trial.throws_off_the_rest(cells, strata)
+                if left < (_EXACT if is_thrown_off else _EXACT / 10):
+                    return _leak(line.name)
+                is_unclear |= is_thrown_off or bool(is_verdict)
+    reason = (
+        "It says much more about the outcome than the model does. Either it was filled in "
+        "afterwards, or the model fails in its groups."
+    )
+    return replace(line, role="unused", reason=reason, kind="unclear") if is_unclear else None
+
+
+def _in_pairs(trial: _Trial) -> Iterator[ColumnRole]:
+    """The outcome may compare two columns: an answer with its key, or two teams' goals."""
+    table = trial.table.table
+    codes = {name: grouping(trial.table, name, "ranges").codes for name in table.columns}
+    values = {name: _comparable(table[name]) for name in table.columns}
+    alone = {name: trial.error(codes[name]) for name in codes}
+    blind, predicted = trial.error(trial.tenths * 0), _comparable(trial.predicted)
+    is_whole = {name: not np.nansum(np.modf(own)[0]) for name, own in values.items()}
+
+    def settles(cells: Ints, *names: str) -> bool:
+        error = trial.error(cells)
+        if error >= min(_DETERMINES * trial.own_error, *(alone[name] / 2 for name in names)):
+            return False
+        return trial.throws_off_the_rest(cells, cells * 0)
+
+    for name in codes:
+        if settles(_compared(values[name], predicted), name):
+            yield _leak(name, "the model's answer")
+    for a, b in combinations(codes, 2):
+        is_likely = (is_whole[a] and is_whole[b]) or max(alone[a], alone[b]) < _INFORMS * blind
+        if is_likely and (
+            settles(_compared(values[a], values[b]), a, b)
+            or settles(_crossed(codes[a], codes[b]), a, b)
+        ):
+            yield from (_leak(a, quoted(b)), _leak(b, quoted(a)))
+
+
+def _leak(name: str, partner: str = "") -> ColumnRole:
+    subject = f"Beside {partner}, it" if partner else "It"
+    reason = f"{subject} gives the outcome away, so a perfect model would look wrong in its groups."
+    return ColumnRole(name, "unused", reason, "leak")
+
+
+def _comparable(column: pd.Series) -> Floats:
+    """Numbers as they are, and for text a number that only the same text has."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(column.astype(str), use_na_sentinel=False)
+    text = pd.Index(distinct).astype(str).str.strip().str.casefold()
+    numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    hashes = pd.util.hash_array(text.to_numpy(object)) >> 12
+    return np.where(np.isnan(numbers), hashes, numbers)[codes]
+
+
+def _compared(first: Floats, second: Floats) -> Ints:
+    return (first > second) + 2 * (first == second)
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    cells = first.astype(np.intp) * (int(second.max()) + 1) + second
+    return cells if cells.max() < _MOST_CELLS else pd.factorize(cells)[0]

@@ -1,0 +1,134 @@
+"""The table of roles is whole, and its groups are those that a finding may fairly name."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import calibcore as cc
+from calibcore.diagnostics.findings import search
+from calibcore.diagnostics.gate import Requirement, required
+from calibcore.reading import Ambiguity
+from calibcore.recalibration.datasets import compare_in_dataset
+
+
+def events(n=3000, seed=0):
+    rng = np.random.default_rng(seed)
+    scores = rng.uniform(0.1, 0.9, n)
+    return rng, pd.DataFrame({"y_true": (rng.random(n) < scores).astype(int), "y_prob": scores})
+
+
+def answers(n_classes, n=500, seed=0):
+    """A calibrated top label, with the key that it was graded by."""
+    rng = np.random.default_rng(seed)
+    confidence, given = rng.uniform(0.5, 1, n).round(2), rng.integers(n_classes, size=n)
+    correct = rng.random(n) < confidence
+    key = np.where(correct, given, (given + rng.integers(1, n_classes, n)) % n_classes)
+    return key, given, pd.DataFrame({"confidence": confidence, "correct": correct.astype(int)})
+
+
+def searched(table, **options):
+    dataset = cc.read(table, **options)
+    return search(dataset, next(iter(dataset.models)))
+
+
+def roles_of(table, **options):
+    return {line.name: line.role for line in cc.read(table, **options).roles.columns}
+
+
+def test_every_column_has_one_line_in_the_files_order():
+    rng, table = events()
+    others = {
+        "row": (np.arange(3000), "unused"),
+        "patient_id": (np.arange(3000) // 3, "subject"),
+        "part": (rng.choice(["val", "test"], 3000), "split"),
+        "seen": (rng.choice(["2024-01-05", "2024-03-09"], 3000), "date"),
+        "sample_weight": (rng.uniform(1, 2, 3000), "weight"),
+        "call": (table["y_prob"] > 0.3, "prediction"),
+        "site": (rng.choice(["north", "south"], 3000), "group"),
+        "release": ("v2", "unused"),
+    }
+    table = table.assign(**{name: values for name, (values, _) in others.items()})
+    lines = cc.read(table).roles.columns
+    assert [line.name for line in lines] == list(table)
+    assert [line.role for line in lines] == ["outcome", "score", *(r for _, r in others.values())]
+    assert all(line.reason.endswith(".") for line in lines)
+    assert set(roles_of(table, ignore=list(others)).values()) == {"outcome", "score", "unused"}
+    chosen = ["patient_id", "part", "seen", "call"]
+    assert cc.read(table, group=chosen).roles.named("group") == (*chosen, "site")
+
+
+def test_a_question_about_the_horizon_shows_the_roles_so_far():
+    rng, table = events()
+    with pytest.raises(Ambiguity) as question:
+        cc.read(table.assign(follow_up=rng.uniform(1, 9, 3000)))
+    assert [line.role for line in question.value.columns] == ["outcome", "score", "follow-up"]
+
+
+@pytest.mark.parametrize("n_classes", [2, 4, 40])
+@pytest.mark.parametrize("names", [("label", "pred"), ("first", "second")])
+def test_what_the_outcome_compares_is_no_group(n_classes, names):
+    for seed in range(4):
+        key, given, table = answers(n_classes, 1000, seed)
+        found = searched(table.assign(**dict(zip(names, (key, given), strict=True))))
+        assert names[0] not in found.columns and not found.unclear
+
+
+def test_an_answer_key_that_is_spelled_another_way_is_no_group():
+    key, given, table = answers(4, 1200)
+    found = searched(table.assign(index_of=key, letter=np.array(list("ABCD"))[given]))
+    assert found.set_aside == ("index_of", "letter")
+
+
+def test_a_rivals_prediction_is_no_group():
+    rng, table = events()
+    rival = (table["y_prob"] + 0.3 * (table["y_true"] - 0.5) + rng.normal(0, 0.2, 3000)).clip(0, 1)
+    both = table.assign(tree_prob=rival, tree=(rival > 0.5) * 1)
+    assert roles_of(both, score=["y_prob", "tree_prob"])["tree"] == "prediction"
+    assert roles_of(table.assign(tree_pred=(rival > 0.5) * 1))["tree_pred"] != "group"
+
+
+@pytest.mark.parametrize("others", [0.97, 0.85])
+def test_a_group_that_nearly_always_fails_is_a_finding(others):
+    rng = np.random.default_rng(0)
+    language = rng.choice(["en", "de", "fr", "sw"], 3000)
+    correct = rng.random(3000) < np.where(language == "sw", 0.05, others)
+    table = {"language": language, "correct": correct, "confidence": rng.uniform(0.95, 0.99, 3000)}
+    assert searched(pd.DataFrame(table)).findings[0].label == "language: sw"
+
+
+def test_what_cannot_be_told_from_a_fault_is_named_and_holds_the_gate():
+    *_, table = answers(3)
+    finer = table["correct"] * (np.random.default_rng(1).random(500) < 0.7)
+    assert searched(table.assign(hit_5class=finer)).set_aside == ("hit_5class",)
+
+    def gate(**options):
+        (evaluation,) = cc.audit(table.assign(exact=finer), **options).evaluations.values()
+        return required(evaluation, Requirement.parse("findings=0"))
+
+    assert searched(table.assign(exact=finer)).unclear == ("exact",)
+    assert not gate().passed and "“exact”" in gate().text
+    assert gate(ignore="exact").passed
+    assert "Where exact is" in gate(group="exact").text
+
+
+def test_an_amount_is_a_group_whatever_its_name():
+    rng, table = events(4000)
+    amount = rng.integers(10, 400, 4000) * 100
+    table["y_true"] |= (amount < 6000) & (rng.random(4000) < 0.5)
+    assert searched(table.assign(LOAN=amount)).findings[0].column == "LOAN"
+
+
+def test_a_split_with_stray_values_still_keeps_test_rows_from_the_fit():
+    part = np.repeat(["val", "test", "excluded"], [1500, 1495, 5])
+    table = events()[1].assign(part=part)
+    split = compare_in_dataset(cc.read(table), "y_prob").split
+    assert set(part[split.fitting.predictions.table_rows]) == {"val"}
+    assert set(part[split.scored.predictions.table_rows]) == {"test"}
+    assert compare_in_dataset(cc.read(table, split_by=""), "y_prob").split.kind == "folds"
+
+
+def test_the_user_names_the_split():
+    table = events()[1].assign(first=["dev", "test"] * 1500, second=["train", "val", "?"] * 1000)
+    assert cc.read(table, split_by="second").roles.named("split") == ("second",)
+    with pytest.raises(cc.InputError, match="not parts such as train"):
+        cc.read(table.assign(arm=["a", "b"] * 1500), split_by="arm")
