@@ -19,6 +19,8 @@ from dashboard import session
 
 ROW_HEIGHT = 28
 _MOST_TYPESET = 100
+# Streamlit refuses a styled table much larger than this.
+_MOST_STYLED_CELLS = 250_000
 
 
 def answer(headline: str, *sentences: str, tone: Tone = "neutral") -> None:
@@ -80,7 +82,6 @@ def table(
     name: str,
     *,
     columns: Mapping[str, Any] | None = None,
-    formats: Mapping[str, str] | None = None,
     on_click: Callable[[int], None] | None = None,
     chosen: int | None = None,
     download: pd.DataFrame | Callable[[], pd.DataFrame] | None = None,
@@ -88,14 +89,10 @@ def table(
 ) -> None:
     """Show a table, with links that save it (or `download`) as `name`.csv, and as LaTeX.
 
-    Written numbers such as "4.2%" sort as numbers. `formats` writes others, as "%.1f%%" does.
+    Written numbers such as "4.2%" sort as numbers.
     `columns` is Streamlit's `column_config`. `on_click` is called with the clicked row's position,
     and the row at `chosen` is marked.
     """
-    for column, pattern in (formats or {}).items():
-        written = [MISSING if pd.isna(value) else pattern % value for value in frame[column]]
-        download = frame if download is None else download
-        frame = frame.assign(**{column: [text.replace("-", "−") for text in written]})
     key = f"table-{name}"
     call = on_click and _while_on_show(key, on_click)
     if chosen is not None:
@@ -109,7 +106,7 @@ def table(
         st.session_state[key] = {"selection": {"cells": []}}
 
     st.dataframe(
-        _sortable(frame) if len(frame) <= _MOST_TYPESET else frame,
+        _sortable(frame) if frame.size <= _MOST_STYLED_CELLS else frame,
         key=key,
         hide_index=True,
         height=height,

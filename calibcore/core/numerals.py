@@ -46,7 +46,9 @@ def rounded(value: float, digits: int = 2) -> str:
     >>> rounded(1234), rounded(0.8649), rounded(1.04), rounded(-0.000123456, 4)
     ('1,200', '0.86', '1', '−0.0001235')
     """
-    return f"{Decimal(f'{value:.{digits}g}'):z,f}".replace("-", "−")
+    text = f"{value:z.{digits}g}"
+    # Only a figure too long to read keeps its exponent.
+    return (f"{Decimal(text):,f}" if 1e-10 <= abs(value) < 1e15 else text).replace("-", "−")
 
 
 def points(difference: float) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibcore.core import sums
-from calibcore.core.phrases import percent
+from calibcore.core.numerals import percent
 from calibcore.core.result import Displayable
 from calibcore.core.view import TOP_LABEL, View
 from calibcore.decisions.arguments import Labels, as_view

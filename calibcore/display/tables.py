@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibcore.display.formats import MISSING
 
-_NUMBER = re.compile(r"[-+−]?\d[\d,]*(\.\d+)?%?")
+_NUMBER = re.compile(r"[-+−]?\d[\d,]*(\.\d+)?(e−\d+)?%?")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

@@ -21,6 +21,16 @@ from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from dashboard import controls, session, widgets
 
 SHOWN_ROWS = 200
+COLUMN_HELP = {
+    "Bin": "Click a row to open it",
+    "Predicted": "Mean confidence",
+    "Observed": "Accuracy",
+    "Gap": "In percentage points",
+    "Of ECE": "Share of ECE",
+    "Std. err.": "Of the accuracy, in points",
+    "Var. conf.": "Variance of the confidences",
+    "Var. out.": "Variance of the outcomes",
+}
 
 
 def bin_names(table: BinTable) -> dict[int, str]:
@@ -81,23 +91,7 @@ def ranking(table: BinTable, index: int) -> None:
         chosen=frame.index.tolist().index(index),
         download=frame,
         height="content" if len(frame) <= 6 else 190,
-        columns={
-            "Bin": st.column_config.TextColumn(help="Click a row to open it"),
-            "Cases": st.column_config.NumberColumn(format="localized"),
-            "Predicted": st.column_config.NumberColumn(format="%.1f%%", help="Mean confidence"),
-            "Observed": st.column_config.NumberColumn(format="%.1f%%", help="Accuracy"),
-            "Gap": st.column_config.NumberColumn(format="%+.1f", help="In percentage points"),
-            "Of ECE": st.column_config.NumberColumn(format="%.0f%%", help="Share of ECE"),
-            "Std. err.": st.column_config.NumberColumn(
-                format="%.1f", help="Of the accuracy, in points"
-            ),
-            "Var. conf.": st.column_config.NumberColumn(
-                format="%.5f", help="Variance of the confidences"
-            ),
-            "Var. out.": st.column_config.NumberColumn(
-                format="%.3f", help="Variance of the outcomes"
-            ),
-        },
+        columns={name: st.column_config.Column(help=text) for name, text in COLUMN_HELP.items()},
     )
 
 

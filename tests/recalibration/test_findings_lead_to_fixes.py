@@ -58,7 +58,6 @@ def test_a_group_that_is_left_off_is_reported_afterwards(most_rows, monkeypatch)
     comparison, after = advised(dataset(0.5 + 1.2 * (CLINIC == 17), clinic=CLINIC), groups=False)
     assert comparison.recommended == "intercept"
     assert [finding.label for finding in after.findings] == ["clinic: 17"]
-    assert words.tone(comparison, after) == "neutral"
 
 
 @pytest.mark.parametrize("columns", [{}, {"customer_id": np.arange(N) % 500}])

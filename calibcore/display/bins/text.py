@@ -8,7 +8,16 @@ import pandas as pd
 
 from calibcore.core.binning import Scheme
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, in_counts, percent, points, sentence
+from calibcore.core.numerals import (
+    apart,
+    number,
+    p_value,
+    percent,
+    points,
+    signed_points,
+    with_interval,
+)
+from calibcore.core.phrases import counted, in_counts, sentence
 from calibcore.diagnostics.bin_detail import BinDetail, bins_frame, most_wrong_first
 from calibcore.diagnostics.sensitivity import BIN_COUNTS, Flip, Sweep, ece_on_other_side
 from calibcore.diagnostics.tolerance import average_error
@@ -35,18 +44,20 @@ def bin_finding(table: BinTable, index: int) -> str:
         test = f"approximate test that allows for {design}"
     evidence = (
         f"{test}, corrected for {counted(tally.filled.sum(), 'bin')}: "
-        f"{formats.p_value(table.p_value[index])}"
+        f"{p_value(table.p_value[index])}"
     )
+    rate, interval = with_interval(tally.accuracy[index], low[index], high[index], percent, 1)
     seen = (
         f"It holds {counted(count, 'case')}, given {percent(tally.confidence[index], 1)} on "
-        f"average; {percent(tally.accuracy[index], 1)} came true "
-        f"(plausibly {percent(low[index])} to {percent(high[index])})."
+        f"average; {rate} came true (plausibly {interval})."
     )
     if table.error[index] == 0:
         return seen
     gap = f"gap of {points(table.error[index])}"
     if table.significant[index]:
         return f"{seen} A {gap} is beyond chance ({evidence})."
+    if tally.unrounded().gap[index] ** 2 < tally.gap[index] ** 2 / 4:
+        return f"{seen} A {gap} may come from how the scores were rounded ({evidence})."
     return f"{seen} That is too little to tell a {gap} from chance ({evidence})."
 
 
@@ -66,7 +77,7 @@ def cancellation(detail: BinDetail) -> str:
     parts = detail.parts
     if len(parts.gap) == 1:
         return "Its scores are too alike to split, so no errors can cancel inside it."
-    gaps = ", ".join(map(formats.signed_points, parts.gap))
+    gaps = ", ".join(map(signed_points, parts.gap))
     split = f"from its lowest scores to its highest, the gaps are {gaps} points"
     if detail.cancels:
         hidden = f"Its parts are off by {points(detail.error_of_parts)} on average."
@@ -75,34 +86,27 @@ def cancellation(detail: BinDetail) -> str:
 
 
 def bins_table(table: BinTable) -> pd.DataFrame:
-    """For reading: rates in percent, and gaps in points."""
-    frame = bins_frame(table)
+    """For reading: rates in percent, and gaps and standard errors in points."""
+    frame, names = bins_frame(table), formats.bin_names(table)
     findings = ["Real" if real else "Chance" for real in frame["significant"]]
     findings[0] += " · MCE"
-    ends = zip(frame["accuracy_low"], frame["accuracy_high"], strict=True)
+    rates = frame[["accuracy", "accuracy_low", "accuracy_high"]].to_numpy()
+    observed, intervals = zip(*(with_interval(*each, percent, 1) for each in rates), strict=True)
     return pd.DataFrame(
         {
-            "Bin": [formats.bin_range(table, index) for index in frame.index],
+            "Bin": [names[index] for index in frame.index],
             "Finding": findings,
-            "Cases": frame["count"],
-            "Predicted": 100 * frame["confidence"],
-            "Observed": 100 * frame["accuracy"],
-            "95% interval": [f"{percent(low)} to {percent(high)}" for low, high in ends],
-            "Gap": 100 * frame["gap"],
-            "Of ECE": 100 * frame["share_of_ece"],
-            "Std. err.": 100 * frame["standard_error"],
-            "Var. conf.": frame["confidence_variance"],
-            "Var. out.": frame["outcome_variance"],
+            "Cases": frame["count"].map(number, decimals=0),
+            "Predicted": frame["confidence"].map(percent, decimals=1),
+            "Observed": observed,
+            "95% interval": intervals,
+            "Gap": frame["gap"].map(signed_points),
+            "Of ECE": frame["share_of_ece"].map(percent),
+            "Std. err.": (100 * frame["standard_error"]).map(rounded),
+            "Var. conf.": frame["confidence_variance"].map(rounded),
+            "Var. out.": frame["outcome_variance"].map(rounded),
         }
     )
-
-
-def bins_text_table(table: BinTable) -> pd.DataFrame:
-    """For print: the main columns, as text."""
-    frame = bins_table(table).loc[:, :"Of ECE"]
-    styles = {"Cases": "{:,}", "Predicted": "{:.1f}%", "Observed": "{:.1f}%", "Of ECE": "{:.0f}%"}
-    written = {name: frame[name].map(style.format) for name, style in styles.items()}
-    return frame.assign(**written, Gap=(frame["Gap"] / 100).map(formats.signed_points))
 
 
 def rows_in_bin(
@@ -131,10 +135,10 @@ def closed_side_warning(table: BinTable) -> str:
     other = ece_on_other_side(table)
     if other is None:
         return ""
-    here = table.binning.closed
+    here, (own, on_other) = table.binning.closed, apart([table.ece, other], percent, 2)
     return (
         f"Many scores sit exactly on bin edges, so the closed side matters: ECE is "
-        f"{formats.share(table.ece)} with bins closed on the {here}, and {formats.share(other)} "
+        f"{own} with bins closed on the {here}, and {on_other} "
         f"closed on the {'right' if here == 'left' else 'left'}."
     )
 

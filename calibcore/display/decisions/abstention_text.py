@@ -3,12 +3,12 @@
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, percent
+from calibcore.core.numerals import number, percent, rounded
+from calibcore.core.phrases import counted
 from calibcore.core.view import View
 from calibcore.decisions.abstention import Abstention, highest_target
 from calibcore.decisions.rejection import rejection_area
 from calibcore.decisions.thresholds import exact_number, exact_percent
-from calibcore.display import formats
 from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
 from calibcore.metrics.discrimination import auroc_estimate
 from calibcore.reading.signals.derived import MAJORITY_RIGHT
@@ -41,7 +41,7 @@ def abstention_answer(dataset: Dataset, name: str, view: View, result: Abstentio
     about = "about " if view.is_weighted or view.is_clustered else ""
     sure = (
         f"Accuracy on {new} like these is at least {target}, with {about}"
-        f"{100 * (1 - result.alpha):g}% confidence, allowing for the search for a threshold."
+        f"{rounded(100 * (1 - result.alpha), 6)}% confidence, allowing for the search for a threshold."
     )
     if _is_vote(dataset, name):
         sure += " This is for the majority answer of the samples, not for any single response."
@@ -85,26 +85,24 @@ def _why_not(view: View, result: Abstention) -> str:
 
 def key_numbers(view: View, result: Abstention) -> list[KeyNumber]:
     rule, area, auroc = result.rule, rejection_area(view), auroc_estimate(view)
-    overall = formats.share(result.curve.accuracy[0], 1)
+    overall = percent(result.curve.accuracy[0], 1)
     return [
         KeyNumber(
             "Answered",
-            formats.share(rule.share if rule else None, 1),
+            percent(rule.share if rule else None, 1),
             [f"{rule.count:,} of {counted(result.curve.count[0], 'case')}"] if rule else [],
             "abstention",
         ),
         KeyNumber(
             "Right, of those",
-            formats.share(rule.accuracy if rule else None, 1),
+            percent(rule.accuracy if rule else None, 1),
             [f"{overall} with no abstention"],
         ),
-        KeyNumber(
-            "Area under the curve", formats.number(area.value), interval_note(area, formats.number)
-        ),
+        KeyNumber("Area under the curve", number(area.value), interval_note(area, number)),
         KeyNumber(
             "AUROC, right against wrong",
-            formats.number(auroc.value),
-            interval_note(auroc, formats.number),
+            number(auroc.value),
+            interval_note(auroc, number),
             "auroc",
         ),
     ]

@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, names_its_event, percent
+from calibcore.core.numerals import number, percent, with_interval
+from calibcore.core.phrases import counted, names_its_event
 from calibcore.core.view import View
 from calibcore.decisions.benefit import THRESHOLDS, DecisionCurve
 from calibcore.decisions.crossing import Crossing, Moved, Recalibrated
 from calibcore.decisions.thresholds import exact_percent
-from calibcore.display import formats
 from calibcore.display.decisions.tables import beside_own_columns
 from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
 from calibcore.numerics.arrays import Ints
 
 
-def per_hundred(benefit: float | None) -> str:
+def per_hundred(benefit: float | None, decimals: int = 2) -> str:
     """Net benefit, as true positives for each 100 cases."""
-    return formats.number(None if benefit is None else 100 * benefit, 2)
+    return number(None if benefit is None else 100 * benefit, decimals)
 
 
 def treating_meaning(view: View) -> str:
@@ -46,10 +46,8 @@ def benefit_answer(curve: DecisionCurve, threshold: float, change: Crossing | No
             0: f"is not shown to beat {rival}",
             -1: f"loses to {rival}",
         }[lead.side_of(0)]
-        sentences += (
-            f" Its lead over {rival} has a 95% interval of {per_hundred(lead.low)} to "
-            f"{per_hundred(lead.high)}."
-        )
+        _, interval = with_interval(lead.value, lead.low, lead.high, per_hundred, 2)
+        sentences += f" Its lead over {rival} has a 95% interval of {interval}."
     if change is not None:
         sentences += " " + _change_sentence(change)
     return f"At a threshold of {exact_percent(threshold)}, the model {verdict}", sentences

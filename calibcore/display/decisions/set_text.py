@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, listed, percent
+from calibcore.core.numerals import number, percent
+from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
 from calibcore.decisions.conformal import PredictionSets
 from calibcore.decisions.thresholds import exact_percent
-from calibcore.display import formats
 from calibcore.display.decisions.tables import beside_own_columns
 from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
 from calibcore.numerics.arrays import Ints
@@ -33,10 +33,10 @@ def sets_answer(sets: PredictionSets) -> Lead:
         )
     new = "" if sampling.clusters is None else f", and holds for new {unit}s"
     return (
-        f"To hold the right class {target} of the time, sets need {sets.mean_size:.2f} classes on "
-        "average",
+        f"To hold the right class {target} of the time, sets need {number(sets.mean_size, 2)} "
+        "classes on average",
         f"{_rule(sets, unit)} On {counted(sets.held_out.n, 'held-out case')}, the set held the "
-        f"right class in {formats.share(sets.coverage.value, 1)}. The promise is an average over "
+        f"right class in {percent(sets.coverage.value, 1)}. The promise is an average over "
         f"cases, not one for each case{new}.",
     )
 
@@ -61,13 +61,13 @@ def key_numbers(sets: PredictionSets) -> list[KeyNumber]:
     return [
         KeyNumber(
             "Held-out coverage",
-            formats.share(sets.coverage.value, 1),
-            interval_note(sets.coverage, lambda share: formats.share(share, 1)),
+            percent(sets.coverage.value, 1),
+            interval_note(sets.coverage, lambda share: percent(share, 1)),
             "prediction_set",
         ),
-        KeyNumber("Mean size", f"{sets.mean_size:.2f}", [f"Of {n_classes:,} classes"]),
-        KeyNumber("One class", formats.share(shares.get(1, 0.0), 1), ["A single answer"]),
-        KeyNumber("Empty", formats.share(shares.get(0, 0.0), 1), ["No class is likely enough"]),
+        KeyNumber("Mean size", number(sets.mean_size, 2), [f"Of {n_classes:,} classes"]),
+        KeyNumber("One class", percent(shares.get(1, 0.0), 1), ["A single answer"]),
+        KeyNumber("Empty", percent(shares.get(0, 0.0), 1), ["No class is likely enough"]),
     ]
 
 

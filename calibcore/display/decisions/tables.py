@@ -1,22 +1,26 @@
 """Tables for reading. A cell holds one number and no words, so that its column sorts by value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.numerals import MISSING, Writer, number, percent, with_interval
 from calibcore.decisions.thresholds import exact_number, exact_percent
-from calibcore.display import formats
 from calibcore.numerics.arrays import Ints
 
-_share = partial(formats.share, decimals=1)
+_share = partial(percent, decimals=1)
 
 
-def _intervals(frame: pd.DataFrame, prefix: str, write: Callable[[float], str]) -> list[str]:
-    ends = frame[[f"{prefix}low", f"{prefix}high"]].to_numpy()
-    return [formats.MISSING if np.isnan(a) else f"{write(a)} to {write(b)}" for a, b in ends]
+def _estimates(
+    frame: pd.DataFrame, key: str, prefix: str, write: Writer, decimals: int
+) -> tuple[list[str], list[str]]:
+    """The column `key` and the column of its intervals, rounded alike."""
+    rows = frame[[key, f"{prefix}low", f"{prefix}high"]].to_numpy(np.float64)
+    pairs = [with_interval(value, low, high, write, decimals) for value, low, high in rows]
+    return [value for value, _ in pairs], [interval or MISSING for _, interval in pairs]
 
 
 def in_own_units(dataset: Dataset, ranking: pd.DataFrame) -> pd.DataFrame:
@@ -38,29 +42,28 @@ def in_own_units(dataset: Dataset, ranking: pd.DataFrame) -> pd.DataFrame:
 def ranking_table(ranking: pd.DataFrame) -> pd.DataFrame:
     """From `in_own_units`."""
     thresholds = ranking["threshold"].map(exact_number, na_action="ignore")
-    columns = {
+    columns: dict[str, object] = {
         "Model or signal": ranking["name"],
         "Answer when": ranking["answer_when"],
-        "Threshold": thresholds.astype(object).fillna(formats.MISSING),
+        "Threshold": thresholds.astype(object).fillna(MISSING),
         "Answered": ranking["share_answered"].map(_share),
         "Right": ranking["accuracy_answered"].map(_share),
         "Right, of all": ranking["accuracy"].map(_share),
-        "Area": ranking["area"].map(formats.number),
-        "Area, 95%": _intervals(ranking, "area_", formats.number),
-        "AUROC": ranking["auroc"].map(formats.number),
-        "AUROC, 95%": _intervals(ranking, "auroc_", formats.number),
     }
+    for title, key in (("Area", "area"), ("AUROC", "auroc")):
+        columns[title], columns[f"{title}, 95%"] = _estimates(ranking, key, f"{key}_", number, 3)
     return pd.DataFrame(columns)
 
 
 def group_table(groups: pd.DataFrame) -> pd.DataFrame:
     """From `rule_by_group`."""
+    right, intervals = _estimates(groups, "accuracy", "", percent, 1)
     columns = {
         "Group": groups["group"],
-        "Answers": groups["count"].map("{:,}".format),
+        "Answers": groups["count"].map(number, decimals=0),
         "Answered": groups["share"].map(_share),
-        "Right": groups["accuracy"].map(_share),
-        "95% interval": _intervals(groups, "", _share),
+        "Right": right,
+        "95% interval": intervals,
         "Short of the target": np.where(groups["falls_short"], "Yes", ""),
     }
     return pd.DataFrame(columns)
@@ -68,14 +71,15 @@ def group_table(groups: pd.DataFrame) -> pd.DataFrame:
 
 def coverage_table(frame: pd.DataFrame, title: str) -> pd.DataFrame:
     """From `PredictionSets.by_size` or `by_class`."""
+    coverage, intervals = _estimates(frame, "coverage", "", percent, 1)
     columns = {
         title: frame.index,
         "Cases": frame["count"],
-        "Coverage": frame["coverage"].map(_share),
-        "95% interval": _intervals(frame, "", _share),
+        "Coverage": coverage,
+        "95% interval": intervals,
     }
     if "cut_off" in frame:
-        columns["Mean size"] = frame["mean_size"].map("{:.2f}".format)
+        columns["Mean size"] = frame["mean_size"].map(number, decimals=2)
         columns["Cut-off"] = frame["cut_off"].map(exact_percent)
     return pd.DataFrame(columns)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from calibcore.core.binning import Binning
+from calibcore.core.numerals import percent, signed_points, with_interval
 from calibcore.core.phrases import counted
 from calibcore.display import formats
 from calibcore.display.axes import ProbabilityAxis
@@ -141,16 +142,18 @@ def hover_targets(table: BinTable, scale: ProbabilityAxis, chosen: int | None = 
 
 def _descriptions(table: BinTable, chosen: Bools) -> list[str]:
     tally, (low, high) = table.tally, table.accuracy_interval
-    significant = table.significant
-    return [
-        f"<b>{formats.bin_range(table, i)}</b> · {counted(tally.count[i], 'case')}<br>"
-        f"Predicted {formats.share(tally.confidence[i], 1)}<br>"
-        f"Observed {formats.share(tally.accuracy[i], 1)} "
-        f"({formats.share(low[i], 1)} to {formats.share(high[i], 1)})<br>"
-        f"Gap {formats.signed_points(tally.gap[i])} points, "
-        f"{'beyond' if significant[i] else 'within'} chance"
-        for i in np.flatnonzero(chosen).tolist()
-    ]
+    significant, names = table.significant, formats.bin_names(table)
+
+    def described(i: int) -> str:
+        rate, interval = with_interval(tally.accuracy[i], low[i], high[i], percent, 1)
+        return (
+            f"<b>{names[i]}</b> · {counted(tally.count[i], 'case')}<br>"
+            f"Predicted {percent(tally.confidence[i], 1)}<br>Observed {rate} ({interval})<br>"
+            f"Gap {signed_points(tally.gap[i])} points, "
+            f"{'beyond' if significant[i] else 'within'} chance"
+        )
+
+    return list(map(described, np.flatnonzero(chosen).tolist()))
 
 
 def spans(table: BinTable, scale: ProbabilityAxis) -> dict[str, Array]:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import plotly.graph_objects as go
 
+from calibcore.core.numerals import percent
 from calibcore.display import formats
 from calibcore.display.axes import ProbabilityAxis
 from calibcore.display.diagram import bin_traces
@@ -108,7 +109,7 @@ def _short_score_label(table: BinTable) -> str:
 
 
 def _panel_title(name: str, table: BinTable, max_length: int, x: float, y: float) -> Spec:
-    text = f"<b>{chart_text(name, max_length)}</b><br>ECE {formats.share(table.ece)}"
+    text = f"<b>{chart_text(name, max_length)}</b><br>ECE {percent(table.ece, 2)}"
     place = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
     return {"text": text, "x": x, "y": y, "showarrow": False} | place
 

@@ -10,11 +10,10 @@ _ABOUT_ONE = 0.03
 
 def size(value: float) -> str:
     """
-    >>> size(-1.5), size(0.0123), size(3e9)
-    ('−1.50', '0.012', '3e+09')
+    >>> size(-1.5), size(0.0123), size(31234.5)
+    ('−1.50', '0.012', '31,000')
     """
-    is_ordinary = 0.1 <= abs(value) < 1e4 or abs(value) < 1e-9
-    return (f"{value:z.2f}" if is_ordinary else f"{value:.2g}").replace("-", "−")
+    return number(value, 2) if abs(value) < 1e4 else rounded(value)
 
 
 def signed(value: float) -> str:
