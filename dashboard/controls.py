@@ -8,9 +8,10 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from calibcore.core.numerals import MISSING
 from calibcore.display.csv_files import csv_bytes
 from calibcore.display.diagram.reliability import PANEL_KEY
-from calibcore.display.formats import MISSING, cell
+from calibcore.display.formats import cell
 from calibcore.display.glossary import tooltip
 from calibcore.display.overview.measures import KeyNumber, Tone
 from calibcore.display.tables import latex_table, numbers_in

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from calibcore.core import sums
 from calibcore.core.arguments import as_predictions
+from calibcore.core.numerals import number
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
 from calibcore.core.view import View
@@ -55,7 +56,8 @@ class Recalibrated(Displayable):
         at = self.crossing(break_even(self.before))
         return (
             f"at a threshold of {exact_percent(at.threshold)}, {self.method} changes "
-            f"{at.up.cases + at.down.cases:,} decisions, and net benefit by {at.change.value:+.4f}"
+            f"{at.up.cases + at.down.cases:,} decisions, and net benefit by "
+            f"{number(at.change.value, 4)}"
         )
 
     def to_frame(self) -> pd.DataFrame:

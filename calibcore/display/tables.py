@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from calibcore.display.formats import MISSING
+from calibcore.core.numerals import MISSING
 
 _NUMBER = re.compile(r"[-+−]?\d[\d,]*(\.\d+)?(e−\d+)?%?")
 _LATEX = str.maketrans(

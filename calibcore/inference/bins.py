@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from calibcore.core import sums
 from calibcore.core.arguments import as_predictions
 from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, Scheme
+from calibcore.core.numerals import percent
 from calibcore.core.partition import equal_width_edges, equal_width_finder, partition
-from calibcore.core.phrases import counted, percent
+from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
 from calibcore.core.view import View

@@ -24,8 +24,6 @@ Direction = Literal["too high", "too low", "too extreme", "too timid", "mixed"]
 _DRAWS = 2000
 _CHI_SQUARE_GROUPS = 10
 _FEWEST_TO_QUOTE = 20
-# The range mostly repeats the others, so it gets a smaller share of the false alarms.
-_RANGE_HANDICAP = 4
 # A rounded score of 1 that fails once is evidence, not proof.
 _LOGIT_CLIP = 1e-4
 
@@ -147,13 +145,8 @@ def _p_value(cells: Tally, logits: Floats) -> float:
     typical_unit = cells.mass.sum() / cells.trials(cells.confidence).sum()
     squares = sums**2 / (np.square(sums[1:]).mean(axis=0) + typical_unit**2)
     cox, hosmer_lemeshow = squares[:, 0] + squares[:, 2], squares[:, 3:].sum(axis=1)
-    smallest = np.min(
-        [
-            *map(_as_extreme, (squares[:, 1], cox, hosmer_lemeshow)),
-            _as_extreme(ranges) * _RANGE_HANDICAP,
-        ],
-        axis=0,
-    )
+    statistics = squares[:, 1], cox, hosmer_lemeshow, ranges
+    smallest = np.min(list(map(_as_extreme, statistics)), axis=0)
     return float(np.mean(smallest <= smallest[0]))
 
 

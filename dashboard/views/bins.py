@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from calibcore.analysis import Study
+from calibcore.core.numerals import percent
 from calibcore.core.phrases import counted
 from calibcore.diagnostics.bin_detail import bins_frame, open_bin
 from calibcore.diagnostics.models import model_views
@@ -69,7 +70,7 @@ def summary(study: Study) -> None:
                 KeyNumber("MCE", mce.value, [f"By chance: {mce.chance}"], "mce"),
                 KeyNumber(
                     f"MCE, {least:,}+ cases",
-                    formats.share(table.mce_with_at_least(least)),
+                    percent(table.mce_with_at_least(least), 2),
                     [f"Over {counted((table.tally.count >= least).sum(), 'bin')}"],
                 ),
                 KeyNumber(

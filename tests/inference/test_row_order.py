@@ -52,6 +52,16 @@ def test_each_draw_takes_the_same_cases(design, n_classes):
     assert first == second
 
 
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_comparison_is_the_same(design):
+    first, second = (
+        cc.compare_recalibrators(model, methods=["temperature", "isotonic"])
+        for model in in_two_orders(design)
+    )
+    assert first.recommended == second.recommended
+    pd.testing.assert_frame_equal(first.to_frame(), second.to_frame())
+
+
 def test_features_decide_between_rows_that_are_otherwise_equal():
     def by_row(model):
         folds = draws.folds(model, 5, pd.DataFrame({"id": model.rows.astype(str)}))

@@ -14,6 +14,7 @@ from calibcore.core.numerals import (
     p_value,
     percent,
     points,
+    rounded,
     signed_points,
     with_interval,
 )

@@ -41,7 +41,8 @@ def abstention_answer(dataset: Dataset, name: str, view: View, result: Abstentio
     about = "about " if view.is_weighted or view.is_clustered else ""
     sure = (
         f"Accuracy on {new} like these is at least {target}, with {about}"
-        f"{rounded(100 * (1 - result.alpha), 6)}% confidence, allowing for the search for a threshold."
+        f"{rounded(100 * (1 - result.alpha), 6)}% confidence, allowing for the search for a "
+        "threshold."
     )
     if _is_vote(dataset, name):
         sure += " This is for the majority answer of the samples, not for any single response."
