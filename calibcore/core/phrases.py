@@ -42,17 +42,6 @@ def names_its_event(view: View) -> bool:
     return view.name != POSITIVE or view.event.lower() not in POSITIVE_NAMES
 
 
-def percents_apart(first: float, second: float) -> tuple[str, str]:
-    """Two shares, with the decimals that rare outcomes and a small gap between them need.
-
-    >>> percents_apart(0.83, 0.672), percents_apart(0.012, 0.034), percents_apart(0.501, 0.504)
-    (('83%', '67%'), ('1.2%', '3.4%'), ('50.1%', '50.4%'))
-    """
-    rarer = max(min(share, 1 - share) for share in (first, second))
-    decimals = int(0 < rarer < 0.1 or 5e-4 < abs(first - second) < 0.02)
-    return percent(first, decimals), percent(second, decimals)
-
-
 def in_counts(
     view: View, confidence: float, accuracy: float, count: float, *, pooled: bool = False
 ) -> str:
@@ -61,7 +50,10 @@ def in_counts(
     `pooled` is for scores of a wide range, where "about" would mislead. A weighted rate is no
     whole number of cases, so it is given as a share alone.
     """
-    score, rate = percents_apart(confidence, accuracy)
+    # Rare outcomes, and a small gap, need a decimal.
+    rarer = max(min(share, 1 - share) for share in (confidence, accuracy))
+    decimals = int(0 < rarer < 0.1 or 5e-4 < abs(confidence - accuracy) < 0.02)
+    score, rate = percent(confidence, decimals), percent(accuracy, decimals)
     if confidence not in (0, 1):
         is_almost = score in ("0%", "100%")
         score = f"{score} on average" if pooled and not is_almost else f"about {score}"

@@ -138,27 +138,27 @@ class Sampling:
         """
         if self.clusters is None or not influence.any():
             return 1.0
-        (seen, as_if_even), most = self._design_effects(influence)
+        seen, kish, most = self._design_effects(influence)
         n = max(self.effective_units(np.ones(len(influence))), 2)
         caution = n / (n - 1) * (stdtrit(n - 1, 0.975) / ndtri(0.975)) ** 2
-        return float(max(min(caution * max(seen, as_if_even), most), 1))
+        return float(max(min(caution * max(seen, kish), most), 1))
 
-    def _design_effects(self, influence: Floats) -> tuple[tuple[float, float], float]:
-        """As seen, and from the intraclass correlation and the sizes; then the most it could be."""
+    def _design_effects(self, influence: Floats) -> tuple[float, float, float]:
+        """The sandwich design effect, Kish's 1 + ρ(m − 1), and the effect if rows were copies."""
         ones = np.ones(len(influence))
         alone = self.weighted(influence**2, 2).sum() or 1.0
         sizes, squares = self.by_unit(ones)[0], self.by_unit(influence**2)[0]
         seen, most = self.variance(influence) / alone, sizes @ squares / alone
         of_copies = sizes @ sizes / self.weighted(ones, 2).sum()
         correlation = np.clip((seen - 1) / (most - 1), 0, 1) if most > 1 else 1
-        return (seen, 1 + correlation * (of_copies - 1)), float(max(most, of_copies))
+        return seen, 1 + correlation * (of_copies - 1), float(max(most, of_copies))
 
     def least_variance(self, influence: Floats) -> float:
         """By luck, no heavy row or large cluster may have had a large value. This allows for it."""
         if self.weights is None and self.clusters is None:
             return 0.0
         variance = self.mean(influence**2) * self.weighted(np.ones(len(influence)), 2).sum()
-        return variance * (1 if self.clusters is None else self._design_effects(influence)[0][1])
+        return variance * (1 if self.clusters is None else self._design_effects(influence)[1])
 
     def effective_units(self, values: Floats) -> float:
         """How many equal, independent units hold the total of values that are never negative."""

@@ -23,7 +23,7 @@ class Afterwards:
     @property
     def is_calibrated(self) -> bool:
         """As far as these rows can show."""
-        return not (self.verdict.miscalibrated or self.findings)
+        return not (self.verdict.is_at_fault or self.findings)
 
 
 def afterwards(

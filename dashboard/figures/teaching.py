@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibcore.display import formats
+from calibcore.core.numerals import number, percent
 from calibcore.display.axes import ProbabilityAxis
 from calibcore.display.diagram import bin_traces
 from calibcore.display.diagram.reliability import PANEL_KEY, panel_figures, reliability_figure
@@ -121,7 +121,7 @@ def dragged_diagram(
         ]
 
     def heading(stop: float) -> str:
-        return f"<b>{label} {stop:g}</b> · ECE {formats.share(stops[stop][0].ece, 1)}"
+        return f"<b>{label} {stop:g}</b> · ECE {percent(stops[stop][0].ece, 1)}"
 
     def step(stop: float) -> Spec:
         traces = moving(stop)
@@ -196,7 +196,7 @@ def dumbbells(rows: Sequence[str], measure: DumbbellPanel, chosen: str) -> Figur
     ]
     traces += [
         dots(values, places, colour, size=size)
-        | {"hoverinfo": "text", "hovertext": [formats.number(value) for value in values]}
+        | {"hoverinfo": "text", "hovertext": [number(value) for value in values]}
         for values, colour, size in ((measure.first, ORANGE, 13), (measure.second, BLUE, 9))
     ]
     traces.append(line([measure.truth] * 2, top_to_bottom, GREEN, dash="dot"))

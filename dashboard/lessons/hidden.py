@@ -1,5 +1,6 @@
 from calibcore.core.binning import Binning, Scheme
-from calibcore.display.formats import SCHEME_NAMES, share
+from calibcore.core.numerals import percent
+from calibcore.display.formats import SCHEME_NAMES
 from calibcore.display.theme import BLUE, ORANGE, line
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.classwise import ace, sce, tace
@@ -30,9 +31,9 @@ def _cancelling(run: Run, bins: int) -> Scene:
         "Opposite errors cancel inside a bin."
         if table.ece < 0.8 * truth
         else "These bins are narrow enough to keep most opposite errors apart.",
-        f"The model is by turns too high and too low, by {share(truth, 1)} on average. A bin that "
+        f"The model is by turns too high and too low, by {percent(truth, 1)} on average. A bin that "
         f"holds both kinds of error reports only what is left over: {bins} bins find "
-        f"{share(table.ece, 1)}.",
+        f"{percent(table.ece, 1)}.",
         model.to_frame(),
         [Readout("ECE", table.ece, "ece"), Readout("True error", truth)],
         binning=table.binning,
@@ -50,8 +51,8 @@ def _piled(run: Run, bins: int) -> Scene:
         if width.ece < 0.6 * model.true_error
         else "Here equal-width bins cut through the pile too, and see most of the error.",
         f"Most scores are above 80%, as with many networks. The fullest equal-width bin pools "
-        f"{share(width.share.max(), 0)} of the rows, and errors inside it can cancel. Equal-mass "
-        f"bins hold {share(mass.share.max(), 0)} each.",
+        f"{percent(width.share.max())} of the rows, and errors inside it can cancel. Equal-mass "
+        f"bins hold {percent(mass.share.max())} each.",
         model.to_frame(),
         [
             *(Readout(name, table.ece) for name, table in tables.items()),

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from calibcore.core.binning import Binning
-from calibcore.display import formats
+from calibcore.core.numerals import percent
 from calibcore.display.theme import Figure
 
 Progress = Callable[[float, str], object]
@@ -44,7 +44,7 @@ class Readout(NamedTuple):
     label: str
     value: float | None
     term: str | None = None
-    written: Callable[[Any], str] = lambda value: formats.share(value, 1)
+    written: Callable[[Any], str] = lambda value: percent(value, 1)
 
 
 @dataclass(frozen=True, eq=False)

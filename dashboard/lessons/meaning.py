@@ -1,5 +1,5 @@
 from calibcore.core.binning import Binning
-from calibcore.display.formats import number, share
+from calibcore.core.numerals import number, percent
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.discrimination import auroc
 from calibcore.metrics.scores import accuracy
@@ -17,7 +17,7 @@ def _panel(forecaster: Simulation) -> Panel:
     return Panel(
         bin_table(forecasts, n_bins=_BINS),
         truth_points(bin_table(forecaster.noiseless, n_bins=_BINS)),
-        f"Right {share(accuracy(forecasts), 0)} · AUROC {number(auroc(forecasts.view()), 2)}",
+        f"Right {percent(accuracy(forecasts))} · AUROC {number(auroc(forecasts.view()), 2)}",
     )
 
 

@@ -2,9 +2,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from calibcore.core.phrases import points
+from calibcore.core.numerals import number, percent, points
 from calibcore.core.predictions import Predictions
-from calibcore.display.formats import number, share
 from calibcore.display.theme import BLUE, ORANGE, line
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.scores import accuracy, log_loss
@@ -65,8 +64,8 @@ def play(run: Run, rows: int, epochs: int) -> Scene:
         "The network starts out too unsure. "
         + (
             f"Its log loss is lowest at epoch {checks[best]} (the dot), and from there goes from "
-            f"{number(loss[0], 2)} to {number(loss[1], 2)}, ECE from {share(ece[0], 1)} to "
-            f"{share(ece[1], 1)}, and accuracy from {share(right[0], 1)} to {share(right[1], 1)}."
+            f"{number(loss[0], 2)} to {number(loss[1], 2)}, ECE from {percent(ece[0], 1)} to "
+            f"{percent(ece[1], 1)}, and accuracy from {percent(right[0], 1)} to {percent(right[1], 1)}."
             if checks[best] < epochs
             else "Its log loss is still falling. Train for longer to see it turn."
         ),

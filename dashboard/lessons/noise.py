@@ -2,8 +2,8 @@ from functools import partial
 
 import numpy as np
 
+from calibcore.core.numerals import percent
 from calibcore.core.phrases import counted
-from calibcore.display.formats import share
 from calibcore.display.theme import BLUE, ORANGE, band, line
 from calibcore.inference.bins import bin_table
 from calibcore.inference.uncertainty import chance, middle_range
@@ -46,7 +46,7 @@ def play(run: Run, rows: int, bins: int) -> Scene:
             diagram(table, truth_curve(PROBABILITIES)),
             curves(traces, "Rows", "Error by luck alone", log_ticks=(100, 1000, 10_000)),
         ],
-        f"A perfect model scores ECE {share(table.ece, 1)} and MCE {share(table.mce, 1)} here.",
+        f"A perfect model scores ECE {percent(table.ece, 1)} and MCE {percent(table.mce, 1)} here.",
         f"All of it is luck, which grows with more bins and fades with more rows. The largest gap "
         f"rests on {counted(worst, 'row')} of {rows:,}. Only the histogram shows that, so never "
         "read a diagram without it.",

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 
+from calibcore.core.numerals import number, percent
 from calibcore.core.predictions import Predictions
-from calibcore.display.formats import number, share
 from calibcore.errors import FitError
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.scores import log_loss
@@ -54,8 +54,8 @@ def _histogram(run: Run, rows: int) -> Scene:
         if on_new > before
         else f"With {rows:,} rows, histogram binning helps on new ones, though less than it seems.",
         "It replaces each probability by the share that happened in its bin, luck included. "
-        f"Fitted on {rows:,} rows, it scores ECE {share(on_own, 1)} on those and "
-        f"{share(on_new, 1)} on new ones: {'higher' if on_new > before else 'lower'} than before.",
+        f"Fitted on {rows:,} rows, it scores ECE {percent(on_own, 1)} on those and "
+        f"{percent(on_new, 1)} on new ones: {'higher' if on_new > before else 'lower'} than before.",
         pd.DataFrame({"outcome": new.predictions.labels, **scores}),
         [
             Readout("ECE before", before, "ece"),

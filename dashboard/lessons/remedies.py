@@ -3,8 +3,8 @@ from functools import lru_cache
 
 import pandas as pd
 
+from calibcore.core.numerals import percent
 from calibcore.core.predictions import Predictions
-from calibcore.display.formats import share
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.discrimination import auroc
 from calibcore.metrics.scores import accuracy
@@ -64,9 +64,9 @@ def play(run: Run, rows: int, remedy: str) -> Scene:
         [dumbbells(list(trials), measure, remedy) for measure in measures],
         f"No sure cure: of {len(REMEDIES)} remedies, {helped} clearly lower ECE here and {hurt} "
         "raise it.",
-        f"{remedy}: {_BY_NAME[remedy].idea} Its mean confidence is {share(says, 0)}, and "
-        f"{share(accuracy(chosen), 0)} of its answers are right. For comparison, a temperature "
-        f"alone takes ECE from {share(ece.first[0], 1)} to {share(ece.second[0], 1)}.",
+        f"{remedy}: {_BY_NAME[remedy].idea} Its mean confidence is {percent(says)}, and "
+        f"{percent(accuracy(chosen))} of its answers are right. For comparison, a temperature "
+        f"alone takes ECE from {percent(ece.first[0], 1)} to {percent(ece.second[0], 1)}.",
         predictions_frame(chosen),
         [
             Readout("ECE as trained", ece.first[at], "ece"),

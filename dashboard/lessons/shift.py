@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from calibcore.display.formats import share
+from calibcore.core.numerals import percent
 from calibcore.inference.bins import bin_table
 from calibcore.shift import Method, Shift, estimate_shift
 from calibcore.teaching.simulators import blind_spot
@@ -27,13 +27,13 @@ def _takeaway(distance: float, estimate: float | None, unweighted: float, truth:
 def _because(shift: Shift, truth: float) -> str:
     if shift.reason:
         return (
-            f"{share(1 - shift.overlap, 0)} of the new cases lie beyond the old ones, and few old "
+            f"{percent(1 - shift.overlap)} of the new cases lie beyond the old ones, and few old "
             "rows resemble the rest. There is no estimate: only new labels can tell."
         )
     if shift.method == "bins":
         return (
             "The scores are spread just as before, so weights that read only the scores change "
-            f"next to nothing. The true ECE on the new data is {share(truth, 1)}."
+            f"next to nothing. The true ECE on the new data is {percent(truth, 1)}."
         )
     return (
         f"The weighted rows are worth {shift.effective_size:,.0f} of the {ROWS:,}: the larger the "

@@ -11,7 +11,7 @@ import calibcore as cc
 from benchmarks.decision_rates import classify
 from benchmarks.subjects import Design
 from calibcore import Dataset, Predictions, decisions, signals
-from calibcore.core.phrases import percent
+from calibcore.core.numerals import percent
 from calibcore.decisions.by_group import rule_by_group
 from calibcore.decisions.ranking import abstention_ranking, answer_views
 from calibcore.display.decisions import abstention_text as words

@@ -28,7 +28,7 @@ def test_ten_copies_of_every_row_change_no_figure(n, temperature, centre):
     copied = cc.Predictions.from_probabilities(once.labels[ids], once.scores[ids], clusters=ids)
     first, second = cc.evaluate(once), cc.evaluate(copied)
     assert second.verdict.p_value == pytest.approx(first.verdict.p_value, abs=0.002)
-    assert second.verdict.miscalibrated == first.verdict.miscalibrated
+    assert second.assessment.headline == first.assessment.headline
     assert second.table.p_value == pytest.approx(first.table.p_value)
     keys = "ece mce accuracy brier log_loss auroc slope intercept observed_expected spiegelhalter_z"
     for key in keys.split():

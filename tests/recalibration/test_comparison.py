@@ -113,7 +113,8 @@ def test_a_map_plots_without_its_data(kind):
 def test_the_shortlist_holds_whatever_is_named_or_drawn():
     found = compare_recalibrators(simulated(300))
     names = [result.method.name for result in found.shortlist(also=["histogram"])]
-    assert {"none", "histogram", found.recommended} <= set(names) and len(names) == 7
+    best = [name for name in found.to_frame()["method"] if name != "none"][:5]
+    assert set(names) == {"none", "histogram", found.recommended, *best}
     assert "histogram" not in set(found.to_frame()["method"])
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from calibcore.display import formats
+from calibcore.core.numerals import percent
 from calibcore.metrics.scores import log_loss
 from tests.teaching.playing import LESSONS, curve, ends, opened, play
 
@@ -124,4 +124,4 @@ def test_the_other_pages_get_the_numbers_that_the_lesson_shows(name):
         charts = (panel.layout for panel in scene.panels if hasattr(panel, "layout"))
         titles = " ".join(note.text for layout in charts for note in layout.annotations)
         is_read_out = any(pytest.approx(v) in shown.values() for v in (ece, log_loss(model)))
-        assert is_read_out or f"ECE {formats.share(ece)}" in titles, settings
+        assert is_read_out or f"ECE {percent(ece, 2)}" in titles, settings

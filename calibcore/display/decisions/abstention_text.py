@@ -9,7 +9,7 @@ from calibcore.core.view import View
 from calibcore.decisions.abstention import Abstention, highest_target
 from calibcore.decisions.rejection import rejection_area
 from calibcore.decisions.thresholds import exact_number, exact_percent
-from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
+from calibcore.display.overview.measures import KeyNumber, Lead, estimated
 from calibcore.metrics.discrimination import auroc_estimate
 from calibcore.reading.signals.derived import MAJORITY_RIGHT
 
@@ -99,13 +99,8 @@ def key_numbers(view: View, result: Abstention) -> list[KeyNumber]:
             percent(rule.accuracy if rule else None, 1),
             [f"{overall} with no abstention"],
         ),
-        KeyNumber("Area under the curve", number(area.value), interval_note(area, number)),
-        KeyNumber(
-            "AUROC, right against wrong",
-            number(auroc.value),
-            interval_note(auroc, number),
-            "auroc",
-        ),
+        estimated("Area under the curve", area, number, 3),
+        estimated("AUROC, right against wrong", auroc, number, 3)._replace(term="auroc"),
     ]
 
 

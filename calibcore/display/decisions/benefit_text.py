@@ -11,7 +11,7 @@ from calibcore.decisions.benefit import THRESHOLDS, DecisionCurve
 from calibcore.decisions.crossing import Crossing, Moved, Recalibrated
 from calibcore.decisions.thresholds import exact_percent
 from calibcore.display.decisions.tables import beside_own_columns
-from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
+from calibcore.display.overview.measures import KeyNumber, Lead, estimated
 from calibcore.numerics.arrays import Ints
 
 
@@ -67,15 +67,8 @@ def _change_sentence(crossing: Crossing) -> str:
 def key_numbers(curve: DecisionCurve, crossing: Crossing) -> list[KeyNumber]:
     benefit, change = curve.over_none.at(crossing.threshold), crossing.change
     return [
-        KeyNumber(
-            "Net benefit per 100",
-            per_hundred(benefit.value),
-            interval_note(benefit, per_hundred),
-            "net_benefit",
-        ),
-        KeyNumber(
-            "Gain from recalibration", per_hundred(change.value), interval_note(change, per_hundred)
-        ),
+        estimated("Net benefit per 100", benefit, per_hundred, 2)._replace(term="net_benefit"),
+        estimated("Gain from recalibration", change, per_hundred, 2),
         _moved("Now treated", crossing.up),
         _moved("No longer treated", crossing.down),
     ]

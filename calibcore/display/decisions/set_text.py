@@ -12,7 +12,7 @@ from calibcore.core.predictions import Predictions
 from calibcore.decisions.conformal import PredictionSets
 from calibcore.decisions.thresholds import exact_percent
 from calibcore.display.decisions.tables import beside_own_columns
-from calibcore.display.overview.measures import KeyNumber, Lead, interval_note
+from calibcore.display.overview.measures import KeyNumber, Lead, estimated
 from calibcore.numerics.arrays import Ints
 
 
@@ -59,12 +59,7 @@ def _rule(sets: PredictionSets, unit: str) -> str:
 def key_numbers(sets: PredictionSets) -> list[KeyNumber]:
     shares, n_classes = sets.by_size["share"], len(sets.cut_offs)
     return [
-        KeyNumber(
-            "Held-out coverage",
-            percent(sets.coverage.value, 1),
-            interval_note(sets.coverage, lambda share: percent(share, 1)),
-            "prediction_set",
-        ),
+        estimated("Held-out coverage", sets.coverage, percent, 1)._replace(term="prediction_set"),
         KeyNumber("Mean size", number(sets.mean_size, 2), [f"Of {n_classes:,} classes"]),
         KeyNumber("One class", percent(shares.get(1, 0.0), 1), ["A single answer"]),
         KeyNumber("Empty", percent(shares.get(0, 0.0), 1), ["No class is likely enough"]),

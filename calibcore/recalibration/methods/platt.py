@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scipy.special import expit
 
-from calibcore.core.phrases import percent
+from calibcore.core.numerals import percent
 from calibcore.numerics.arrays import Floats
 from calibcore.numerics.logistic import fit_logistic
 from calibcore.numerics.memo import memoised

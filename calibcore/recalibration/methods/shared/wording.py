@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from calibcore.core.phrases import counted, percent
+from calibcore.core.numerals import number, percent, rounded
+from calibcore.core.phrases import counted
 from calibcore.numerics.arrays import Floats
 
 _ABOUT_ONE = 0.03
