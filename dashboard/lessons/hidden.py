@@ -31,8 +31,8 @@ def _cancelling(run: Run, bins: int) -> Scene:
         "Opposite errors cancel inside a bin."
         if table.ece < 0.8 * truth
         else "These bins are narrow enough to keep most opposite errors apart.",
-        f"The model is by turns too high and too low, by {percent(truth, 1)} on average. A bin that "
-        f"holds both kinds of error reports only what is left over: {bins} bins find "
+        f"The model is by turns too high and too low, by {percent(truth, 1)} on average. A bin "
+        f"that holds both kinds of error reports only what is left over: {bins} bins find "
         f"{percent(table.ece, 1)}.",
         model.to_frame(),
         [Readout("ECE", table.ece, "ece"), Readout("True error", truth)],

@@ -65,7 +65,8 @@ def play(run: Run, rows: int, epochs: int) -> Scene:
         + (
             f"Its log loss is lowest at epoch {checks[best]} (the dot), and from there goes from "
             f"{number(loss[0], 2)} to {number(loss[1], 2)}, ECE from {percent(ece[0], 1)} to "
-            f"{percent(ece[1], 1)}, and accuracy from {percent(right[0], 1)} to {percent(right[1], 1)}."
+            f"{percent(ece[1], 1)}, and accuracy from {percent(right[0], 1)} to "
+            f"{percent(right[1], 1)}."
             if checks[best] < epochs
             else "Its log loss is still falling. Train for longer to see it turn."
         ),

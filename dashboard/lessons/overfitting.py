@@ -55,7 +55,8 @@ def _histogram(run: Run, rows: int) -> Scene:
         else f"With {rows:,} rows, histogram binning helps on new ones, though less than it seems.",
         "It replaces each probability by the share that happened in its bin, luck included. "
         f"Fitted on {rows:,} rows, it scores ECE {percent(on_own, 1)} on those and "
-        f"{percent(on_new, 1)} on new ones: {'higher' if on_new > before else 'lower'} than before.",
+        f"{percent(on_new, 1)} on new ones: {'higher' if on_new > before else 'lower'} than "
+        "before.",
         pd.DataFrame({"outcome": new.predictions.labels, **scores}),
         [
             Readout("ECE before", before, "ece"),

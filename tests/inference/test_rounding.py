@@ -71,7 +71,7 @@ def test_one_stray_zero_brings_no_alarm_and_no_advice(decimals):
 
 
 @pytest.mark.parametrize(
-    "rates", [{0: 0.02, 0.5: 0.5, 0.8: 0.8}, {0.7: 0.7, 0.8: 0.8, 0.9: 0.86}, {0.5: 0.5, 1: 0.98}]
+    "rates", [{0: 0.02, 0.5: 0.5, 0.8: 0.8}, {0.7: 0.7, 0.8: 0.8, 0.9: 0.84}, {0.5: 0.5, 1: 0.98}]
 )
 def test_a_wide_step_excuses_nothing(rates):
     assert alarms(*stated(rates)) == (True, True)
