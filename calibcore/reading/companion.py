@@ -20,7 +20,7 @@ def read_like(first: Dataset, files: Sequence[FileLike], *, need_labels: bool = 
     """
     parsed = [parse(file) for file in files]
     present = {name for file in parsed for sheet in file.sheets for name in sheet.frame.columns}
-    same = _same_signals(first.options, present) | _same_structure(first, present)
+    same = _same_options(first.options, present) | _same_structure(first, present)
     options = replace(_same_roles(first, present), need_labels=need_labels, **same)
     while True:
         try:
@@ -45,11 +45,13 @@ def _other_class_scored(second: Dataset, first: Dataset) -> str | None:
     return negative if is_binary and is_named_for(new.name, negative) else None
 
 
-def _same_signals(first: ReadOptions, present: set[str]) -> dict[str, Any]:
-    single = {name: getattr(first, name) for name in ("tokens", "samples", "member")}
-    several = {name: getattr(first, name) for name in ("ranking", "uncertainty")}
+def _same_options(first: ReadOptions, present: set[str]) -> dict[str, Any]:
+    """What the user said about the first file, as far as the second has the columns for it."""
+    kept = ("words", "signals", "outcome", "missing_label", "date_format")
+    single = {name: getattr(first, name) for name in ("tokens", "samples", "member", "split_by")}
+    several = {name: getattr(first, name) for name in ("ranking", "uncertainty", "ignore", "group")}
     return (
-        {"words": first.words, "signals": first.signals}
+        {name: getattr(first, name) for name in kept}
         | {name: column for name, column in single.items() if not column or column in present}
         | {name: tuple(filter(present.__contains__, found)) for name, found in several.items()}
     )

@@ -7,13 +7,9 @@ from pandas.api.extensions import ExtensionArray
 
 from calibcore.core.phrases import listed
 from calibcore.core.read_options import ReadOptions
-from calibcore.errors import InputError
 from calibcore.reading import vocabulary as names
+from calibcore.reading.questions import MissingRole as MissingRole
 from calibcore.reading.signals.names import is_samples
-
-
-class MissingRole(InputError):
-    """No column has the scores, or none has the outcomes. Any empty one may have been meant."""
 
 
 def is_empty(column: pd.Series) -> bool:
@@ -37,7 +33,7 @@ def empty_with_a_role(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
 
 
 def _has_role(name: str) -> bool:
-    is_amount = names.is_count(name) or names.is_events(name) or names.is_sampling_weight(name)
+    is_amount = names.is_called(name, "count", "events", "weight")
     is_score = names.score_strength(name) > 0 or is_samples(name)
     return is_amount or is_score or names.label_rank(name) is not None
 

@@ -14,7 +14,7 @@ NONE_OF_THESE = "None of these"
 LABELS_ELSEWHERE = "The labels are in another file"
 LABELS_ADVICE = "If the labels are in another file, give that file too."
 
-_ABOUT_LABELS = {"label", "meaning", "positive"}
+_ABOUT_LABELS = {"label", "meaning", "positive", "outcome"}
 _COLUMNS = _ABOUT_LABELS | {"score", "classes", "class_names", "predicted", "count"}
 
 
@@ -63,7 +63,21 @@ class Ambiguity(InputError):
         return self.question
 
     def prefaced(self, text: str) -> Self:
-        return type(self)(f"{text} {self.question}", self.answers)
+        longer = type(self)(f"{text} {self.question}", self.answers)
+        longer.columns = self.columns
+        return longer
+
+
+class MissingRole(Ambiguity):
+    """No column can be the scores, or none the outcome, so there is no answer to offer."""
+
+    is_question = False
+
+    def __init__(self, question: str, answers: Iterable[Answer] = ()) -> None:
+        super().__init__(question, answers)
+
+    def __str__(self) -> str:
+        return f"{self.question}\n  --label COL --score COL  Choose the columns"
 
 
 class InvalidRows(Ambiguity):

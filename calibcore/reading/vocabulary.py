@@ -8,15 +8,72 @@ from itertools import pairwise
 from calibcore.core.read_options import FileScale
 
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|\d+|%")
-# SPSS Modeler writes the prediction of churn as $R-churn, and its confidence as $RC-churn.
-_MODELER = re.compile(r"^\$(?:XF|XS|KNN|[A-Z])([CP]?)-")
+
+_TOOL_HEADERS = {
+    r"^\$(?:XF|XS|KNN|[A-Z])[CP]-": "confidence ",  # SPSS Modeler, as in $RC-churn
+    r"^\$(?:XF|XS|KNN|[A-Z])-": "predicted ",  # SPSS Modeler, as in $R-churn
+    r"^Scored ": "predicted ",  # Azure Machine Learning
+    r"^_LEVEL_$": "positive class",  # SAS
+    r"^\.hat$": "leverage",  # broom
+    r"^resolved_to$": "resolution",  # ForecastBench
+    r"(?i)^decision[ _]?(function|value|score)$": "decision score",  # scikit-learn, LIBSVM
+    r"(?i)(?<![a-z])(top|min)[ _]p$": r"\1p",  # The sampling settings of language models
+    r"(?i)(?<![a-z])p[ _.-]val(ue)?$": "pvalue",  # Statistical tests
+    r"(?i)(?<![a-z])top_?0*([2-9]|1\d)\d*": "rank",  # The runners-up in a top-k list
+}
+"""Headers whose own words would mislead, and the plain words that they stand for."""
+
+_WORDS = {
+    "truth": "true truth gold gt actual actuals real observed obs reference expected groundtruth",
+    "label": "label labels target targets outcome outcomes y ytrue truelabel resolution",
+    "result": "class answer result event response category status diagnosis default won",
+    "event": "defaulted fraud churn churned exited attrition survived died death dead mortality "
+    "readmitted clicked converted purchased spam malignant bad",
+    "right": "correct iscorrect correctness right hit accurate acc accuracy match em",
+    "wrong": "wrong incorrect error mistake misclassified hallucinated hallucination",
+    "filler": "ground test val valid idx index id ids name value key is was has flag",
+    "predicted": "pred preds predict predicted prediction predictions ypred yhat hat guess argmax "
+    "modelanswer",
+    "confidence": "confidence confidences conf confs certainty msp maxprob",
+    "probability": "p pr prob probs proba probas probability probabilities phat yprob softmax",
+    "logit": "logit logits logodds",
+    "log-probability": "logprob logprobs logp logproba logprobability logprobabilities "
+    "loglikelihood loglikelihoods logsoftmax",
+    "percent": "% pct percent percentage",
+    "score": "score scores risk forecast likelihood chance output outputs estimate calibrated raw "
+    "oof fitted sigmoid posterior propensity pd",
+    "model": "model oof cv xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree boosting svm "
+    "svc knn logistic logreg lr glm bayes nb nn net network mlp cnn resnet vit bert gpt llama "
+    "claude gemini mistral qwen ens ensemble baseline champion challenger probe verifier",
+    "statistic": "std sd se var variance entropy margin threshold lower upper rank loss error bin "
+    "decile brier resid residual cutoff ci lcl ucl quantile weight weights pvalue pval topp minp",
+    "feature": "group sex gender male female race smoker married fold split treatment arm cohort "
+    "tp fp tn fn temperature seed penalty ratio rate share fraction frac pct proportion usage "
+    "utilization utilisation humidity coverage similarity distance feature feat",
+    "token": "token tokens embedding embeddings features",
+}
+"""The kinds of word that count anywhere in a name."""
+
+_NAMES = {
+    "model": "model modelname modelid llm classifier estimator forecaster",
+    "weight": "sampleweight sampleweights samplingweight caseweight caseweights",
+    "count": "rows n count counts total trials cases nrows freq frequency impressions",
+    "events": "events nevents positives npos successes ncorrect clicks conversions",
+    "grade": "score grade passed reward success",
+    "item": "question prompt text item image case input problem sentence",
+    "options": "choices options candidates",
+    "classes": "classes classnames labelnames targetnames",
+    "positive": "positiveclass positivelabel poslabel eventlevel",
+    "resolved": "resolved isresolved",
+}
+"""The names that count only as a whole."""
 
 
 class Trust(IntEnum):
-    """How far a name alone shows a column's role."""
+    """How well a column is named for a role. It ranks the candidates, and hides none."""
 
     DOUBTFUL = -1
-    """It is likelier to mean something else, as credit_score is."""
+    """It is named for something else, as sex and prob_std are. It is never taken unasked."""
     NONE = 0
     VAGUE = 1
     """It is often used for other things too, as status and score are."""
@@ -31,66 +88,14 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_TRUTH = word_set(
-    "true truth gold gt actual actuals real observed obs reference expected groundtruth"
-)
-_LABEL = word_set("label labels target targets outcome outcomes y ytrue truelabel resolution")
-_WEAK_LABEL = word_set("class answer result event response category status diagnosis default won")
-_MODEL_KINDS = word_set(
-    "model oof cv xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree boosting svm svc knn "
-    "logistic logreg lr glm bayes nb nn net network mlp cnn resnet vit bert gpt llama claude "
-    "gemini mistral qwen ens ensemble baseline champion challenger probe verifier v"
-)
-_TRAITS = word_set(
-    "group sex gender male female race smoker married partner senior weekend fold split treatment "
-    "arm cohort tp fp tn fn"
-)
-_MEASURES = word_set(
-    "ratio rate share fraction frac pct proportion utilization utilisation usage ltv dti humidity "
-    "cover coverage similarity distance feature feat scaled normalized normalised ci lo hi low "
-    "high lcl ucl q quantile"
-)
-_PREDICTABLE = word_set(
-    "class default defaulted diagnosis response event won fraud churn churned exited attrition "
-    "survived died death dead mortality readmitted clicked converted purchased spam malignant bad"
-)
-_SETTINGS = word_set("temperature seed penalty dropout topp minp topk finishreason stopreason")
-_LABEL_FILLER = word_set("ground test val valid idx index id ids name value key is flag")
-_CORRECT = word_set("correct iscorrect correctness right hit accurate acc accuracy match em")
-_MISTAKE = word_set("wrong incorrect error mistake misclassified hallucinated hallucination")
-_PREDICTED = word_set(
-    "pred preds predict predicted prediction predictions ypred yhat hat guess argmax modelanswer "
-    "scored"
-)
-_CONFIDENCE = word_set("confidence confidences conf confs certainty msp maxprob")
-_PROBABILITY = word_set("p pr prob probs proba probas probability probabilities phat yprob softmax")
-_LOGIT = word_set("logit logits logodds")
-_LOG_PROBABILITY = word_set(
-    "logprob logprobs logp logproba logprobability logprobabilities loglikelihood loglikelihoods "
-    "logsoftmax"
-)
-_PERCENT = word_set("% pct percent percentage")
-_WEAK_SCORE = word_set(
-    "score scores risk forecast likelihood chance output outputs estimate calibrated raw oof "
-    "fitted sigmoid posterior propensity pd"
-)
-_NOT_A_SCORE = word_set(
-    "std sd se var variance entropy margin threshold lower upper rank loss error bin decile "
-    "brier resid residual cutoff"
-)
-_ID = word_set("id uid uuid guid qid idx key index filename path")
-_CODE = word_set("id uid qid version code section")
-_MODEL = word_set("model modelname modelid llm classifier estimator forecaster")
-_SAMPLING_WEIGHT = word_set("sampleweight sampleweights samplingweight caseweight caseweights")
-_COUNT = word_set("rows n count counts total trials cases nrows freq frequency impressions")
-_EVENTS = word_set("events nevents positives npos successes ncorrect clicks conversions")
-_REPEATS = word_set("seed fold run epoch model member")
-_CLASS_LIST = word_set("classes classnames labelnames targetnames")
+@lru_cache
+def _of_kind(*kinds: str) -> frozenset[str]:
+    return word_set(" ".join(_WORDS[kind] for kind in kinds))
 
-STATISTICS = word_set("max min top mean sum label class true correct conf pred prob") | _NOT_A_SCORE
-"""What follows a prefix such as prob_ in a column that is not for a class."""
-SCORE_WORDS = _PREDICTED | _CONFIDENCE | _PROBABILITY | _LOGIT | _LOG_PROBABILITY | _WEAK_SCORE
-ROLE_WORDS = SCORE_WORDS | _TRUTH | _LABEL | _CORRECT | {"is", "class"}
+
+_SCALES = ("log-probability", "logit", "probability", "confidence")
+_SCORE_WORDS = _of_kind(*_SCALES, "score", "predicted")
+ROLE_WORDS = _SCORE_WORDS | _of_kind("truth", "label", "right") | {"is", "class"}
 
 
 @lru_cache(maxsize=1 << 15)
@@ -99,7 +104,8 @@ def words(name: str) -> tuple[str, ...]:
     >>> words("yPredProba_1")
     ('y', 'pred', 'proba', '1')
     """
-    name = _MODELER.sub(lambda found: "confidence " if found[1] else "predicted ", name)
+    for header, meaning in _TOOL_HEADERS.items():
+        name = re.sub(header, meaning, name)
     return tuple(word.casefold() for word in _WORD.findall(name))
 
 
@@ -113,25 +119,43 @@ def _terms(name: str) -> frozenset[str]:
     return frozenset((*words(name), *map("".join, pairwise(words(name))), key(name)))
 
 
-def _has(name: str, vocabulary: frozenset[str]) -> bool:
-    return not vocabulary.isdisjoint(_terms(name))
+def has(name: str, *kinds: str) -> bool:
+    """Whether the name has a word of any of these kinds."""
+    return not _of_kind(*kinds).isdisjoint(_terms(name))
+
+
+def says_only(name: str, *kinds: str) -> bool:
+    """Whether the name is made of such words, apart from fillers such as "is" and "test"."""
+    core = set(words(re.sub(r" \(\d+\)$", "", name))) - _of_kind("filler")
+    return bool(core) and core <= _of_kind(*kinds)
+
+
+def is_called(name: str, *kinds: str) -> bool:
+    """Whether the whole name is a usual one for such a column."""
+    return any(key(name) in word_set(_NAMES[kind]) for kind in kinds)
+
+
+def own_words(name: str) -> frozenset[str]:
+    """The words that tell resnet_correct from vit_correct."""
+    return frozenset(words(name)) - ROLE_WORDS
+
+
+def subject_of(name: str) -> frozenset[str]:
+    """What pairs a score with an outcome of its own: toxic for p_toxic, target for pred_target."""
+    return own_words(name) or frozenset(words(name)) - _SCORE_WORDS
 
 
 @lru_cache(maxsize=1 << 15)
 def label_rank(name: str) -> int | None:
-    """0 for names that can only be the truth, rising as they get vaguer; None for other names."""
-    if is_predicted(name) or scale_hint(name) or _has(name, _CONFIDENCE | _NOT_A_SCORE):
+    """0 for the truth, 1 for a label, 2 for a grade, 3 for vaguer names, and None for others."""
+    if has(name, *_SCALES, "predicted", "percent", "statistic"):
         return None
-    core = set(words(re.sub(r" \(\d+\)$", "", name))) - _LABEL_FILLER
-    if words(name)[-1:] == ("correct",):
-        return 2
-    if core and core <= _TRUTH | _LABEL | _WEAK_LABEL | {"correct"}:
-        return 0 if core & (_TRUTH | {"correct", "ytrue"}) else 1 if core & _LABEL else 3
-    if key(name) == "resolvedto":
-        return 1
     if is_correctness(name):
         return 2
-    return 4 if _has(name, (_TRUTH | _LABEL | {"result", "class"}) - {"y"}) else None
+    plain = re.sub("(?i)correct", "true", name)
+    if says_only(plain, "truth", "label", "result"):
+        return 0 if has(plain, "truth") else 1 if has(name, "label") else 3
+    return 3 if names_an_outcome(name) or {"result", "class"} & _terms(name) else None
 
 
 def label_trust(name: str) -> Trust:
@@ -140,91 +164,61 @@ def label_trust(name: str) -> Trust:
         is_only_truth = len(words(name)) > 1 or key(name) in ("truth", "groundtruth", "ytrue")
         is_vague = {*words(name)} & {"status", "category", "event", "id", "name", "value", "key"}
         return Trust.CERTAIN if is_only_truth and not is_vague else Trust.USUAL
-    if rank == 1 or (rank == 2 and _has(name, word_set("correct iscorrect correctness"))):
+    if rank == 1 or (rank == 2 and "correct" in key(name)):
         return Trust.USUAL
-    return Trust.VAGUE if rank is not None or is_mistake(name) else Trust.NONE
+    if rank or says_only(name, "event") or is_mistake(name) or is_called(name, "grade"):
+        return Trust.VAGUE
+    return Trust.DOUBTFUL if has(name, "feature") or score_strength(name) else Trust.NONE
 
 
-def is_class_or_answer(name: str) -> bool:
-    """These are vague beside one score, but usual beside a score for each class or option."""
-    return {*words(name)} - _LABEL_FILLER in ({"class"}, {"answer"})
-
-
-def is_often_predicted(name: str) -> bool:
-    """Whether it is far likelier to be the outcome than a feature, as is_fraud is."""
-    core = set(words(name)) - word_set("is was flag")
-    return bool(core) and core <= _PREDICTABLE
-
-
-def is_measure(name: str) -> bool:
-    """As debt_ratio and ci_low are, which may predict the outcome but are no models."""
-    return _has(name, _MEASURES) and not (score_strength(name) or is_of_a_model(name))
-
-
-def is_trait(name: str) -> bool:
-    """Whether it divides the cases, and so is no outcome however well the scores predict it."""
-    return _has(name, _TRAITS | _SETTINGS)
-
-
-def is_event_level(name: str) -> bool:
-    return key(name) in ("level", "positiveclass", "positivelabel", "poslabel", "eventlevel")
+def names_an_outcome(name: str) -> bool:
+    return not _of_kind("truth", "label").isdisjoint(_terms(name) - {"y"})
 
 
 def is_correctness(name: str) -> bool:
     """As answer_correct is, but not correct_answer."""
-    is_answer = _has(name, _LABEL | _WEAK_LABEL | {"option", "choice"})
-    return words(name)[-1:] == ("correct",) or (_has(name, _CORRECT) and not is_answer)
+    is_answer = has(name, "label", "result") or {"option", "choice"} & _terms(name)
+    return words(name)[-1:] == ("correct",) or (has(name, "right") and not is_answer)
 
 
 def is_mistake(name: str) -> bool:
     """Whether a 1 in the column says that the answer was wrong."""
-    return bool(core := set(words(name)) - word_set("is was has answer")) and core <= _MISTAKE
+    return has(name, "wrong") and says_only(name, "wrong", "result")
 
 
 def is_predicted(name: str) -> bool:
-    return _has(name, _PREDICTED)
+    return has(name, "predicted")
 
 
 def is_confidence(name: str) -> bool:
-    is_top = _has(name, word_set("max top")) and _has(name, _PROBABILITY | _WEAK_SCORE)
-    return is_top or _has(name, _CONFIDENCE)
+    is_top = not {"max", "top"}.isdisjoint(words(name)) and has(name, "probability", "score")
+    return is_top or has(name, "confidence")
 
 
 def scale_hint(name: str) -> FileScale | None:
-    if _has(name, _LOG_PROBABILITY):
-        return "log-probability"
-    if _has(name, _LOGIT):
-        return "logit"
-    if _has(name, _PERCENT):
-        return "percent"
-    return "probability" if _has(name, _PROBABILITY | _CONFIDENCE) else None
+    scales: tuple[FileScale, ...] = ("log-probability", "logit", "percent", "probability")
+    found = (scale for scale in scales if has(name, scale))
+    return next(found, "probability" if has(name, "confidence") else None)
 
 
 def score_strength(name: str) -> int:
-    """2 for names such as prob or logit, 1 for those such as score, and 0 for the rest."""
-    if is_never_a_score(name):
-        return 0
-    if _has(name, _PROBABILITY | _CONFIDENCE | _LOGIT | _LOG_PROBABILITY):
-        return 2
-    return int(_has(name, _WEAK_SCORE | _PREDICTED) or is_margin(name))
+    """2 for names such as prob or logit, 1 for those such as score, and 0 for the rest.
+
+    prob_std is a statistic of a score, but prob_focal_loss is a model's.
+    """
+    strength = 2 if has(name, *_SCALES) else int(has(name, "score", "predicted"))
+    has_subject = strength == 2 and any(map(str.isalpha, own_words(name) - _of_kind("statistic")))
+    return 0 if has(name, "statistic") and not has_subject else strength
 
 
-def is_certain_score(name: str) -> bool:
-    return len(words(name)) > 1 and words(name)[0] == "y" and not own_words(name)
+def without_statistics(name: str) -> str:
+    """The key of the column that prob_xgb_lower would be a statistic of."""
+    return "".join(word for word in words(name) if word not in _of_kind("statistic"))
 
 
 def is_meant_for_scores(name: str) -> bool:
     """A column named for predictions may as well hold classes."""
     return score_strength(name) > is_predicted(name)
-
-
-def is_of_a_model(name: str) -> bool:
-    return _has(name, _MODEL_KINDS | _PREDICTED)
-
-
-def is_margin(name: str) -> bool:
-    """A signed distance from a boundary, which need not be a logit."""
-    return key(name) in ("decisionfunction", "decisionvalue", "decisionscore")
 
 
 def is_named_for(column: str, class_name: str) -> bool:
@@ -244,76 +238,21 @@ def negative_in(score: str, label: str = "") -> str | None:
     return min(own) if len(own) == 1 and own <= negatives and score_strength(score) else None
 
 
-def is_never_a_score(name: str) -> bool:
-    others = _NOT_A_SCORE | word_set("weight weights pvalue pval")
-    is_setting = _has(name, _SETTINGS) and not _has(name, _PROBABILITY - {"p"} | _CONFIDENCE)
-    return is_setting or _is_runner_up(name) or _has(name, others)
-
-
-def knows_the_answer(name: str) -> bool:
-    """As conf_true does, which is the probability given to whichever label turned out right."""
-    return _has(name, _TRUTH | {"correct"})
-
-
-def _is_runner_up(name: str) -> bool:
-    """As top2_prob is, which is not the confidence in the answer that was given."""
-    return any(
-        a == "top" and b.isdecimal() and b.lstrip("0") not in ("", "1")
-        for a, b in pairwise(words(name))
-    )
-
-
-def numbers_other_things(name: str) -> bool:
-    """Whether the 1 and 2 of columns with this shared name count something other than classes."""
-    return words(name)[-1:] in {(word,) for word in _REPEATS} or "top" in words(name)
-
-
-def is_per_token(name: str) -> bool:
-    return _has(name, word_set("token tokens embedding embeddings features"))
-
-
 def is_id(name: str) -> bool:
-    last = words(name)[-1:]
-    return bool(last) and last[0] in _ID and label_rank(name) is None and not is_predicted(name)
+    ends = word_set("id uid uuid guid qid idx key index filename path").intersection(
+        words(name)[-1:]
+    )
+    return bool(ends) and label_rank(name) is None and not is_predicted(name)
 
 
 def is_code(name: str) -> bool:
     """Whether digits in the column name a thing and do not measure it, as body_mass_index does."""
-    return not _CODE.isdisjoint(words(name)[-1:])
-
-
-def is_item(name: str) -> bool:
-    """Whether it holds the case itself."""
-    return key(name) in word_set("question prompt text item image case input problem sentence")
+    return not word_set("id uid qid version code section").isdisjoint(words(name)[-1:])
 
 
 def is_unnamed(name: str) -> bool:
     """Whether a name is one that this reader, R or NumPy makes up."""
     return bool(re.fullmatch(r"(column |V|X|arr_)\d+|values|scores", name))
-
-
-def is_model(name: str) -> bool:
-    return key(name) in _MODEL
-
-
-def is_sampling_weight(name: str) -> bool:
-    return key(name) in _SAMPLING_WEIGHT
-
-
-def is_count(name: str) -> bool:
-    return key(name) in _COUNT
-
-
-def is_events(name: str) -> bool:
-    return key(name) in _EVENTS
-
-
-def is_option_list(name: str) -> bool:
-    return key(name) in ("choices", "options", "candidates")
-
-
-def is_class_list(name: str) -> bool:
-    return key(name) in _CLASS_LIST
 
 
 def is_familiar(name: str) -> bool:
@@ -322,10 +261,13 @@ def is_familiar(name: str) -> bool:
     return bool(has_role) and len(words(name)) <= 4
 
 
-def names_an_outcome(name: str) -> bool:
-    return _has(name, _TRUTH | _LABEL - {"y"})
+def is_item(name: str) -> bool:
+    return is_called(name, "item")
 
 
-def own_words(name: str) -> frozenset[str]:
-    """The words that tell resnet_correct from vit_correct."""
-    return frozenset(words(name)) - ROLE_WORDS
+def is_model(name: str) -> bool:
+    return is_called(name, "model")
+
+
+def is_class_list(name: str) -> bool:
+    return is_called(name, "classes")

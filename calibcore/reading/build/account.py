@@ -7,13 +7,13 @@ from calibcore.core.phrases import listed, quoted
 from calibcore.core.roles import ModelColumns, Roles
 from calibcore.reading import vocabulary as names
 from calibcore.reading.outcome_words import outcome_of
-from calibcore.reading.roles.scales import PLURALS
+from calibcore.reading.roles.table import scores_in_words
 
 
 def role_notes(roles: Roles, columns: Iterable[str]) -> list[str]:
     alike: dict[str, list[str]] = defaultdict(list)
     for model in roles.models:
-        reading = _reading(model, is_multi_label=roles.is_multi_label)
+        reading = scores_in_words(model, is_multi_label=roles.is_multi_label)
         alike[reading] += [model.members] if model.members else model.scores
     notes = [
         f"Read {listed(dict.fromkeys(scores), 4)} as {reading}."
@@ -24,10 +24,8 @@ def role_notes(roles: Roles, columns: Iterable[str]) -> list[str]:
     else:
         notes += dict.fromkeys(_outcome(model) for model in roles.models if model.label)
     if roles.unused_scores:
-        notes.append(
-            f"Not used unless you choose it: {listed(roles.unused_scores, 4)}. A column that "
-            "repeats a model or does not predict the outcome is not a model of its own."
-        )
+        unused = listed(roles.unused_scores, None)
+        notes.append(f"Not used as a model unless you choose it: {unused}.")
     if roles.model_by:
         notes.append(f"Each value of {quoted(roles.model_by)} is a model.")
     if roles.count:
@@ -38,18 +36,6 @@ def role_notes(roles: Roles, columns: Iterable[str]) -> list[str]:
     elif idle := [name for name in columns if names.key(name) in ("weight", "weights")]:
         notes.append(f"{listed(idle)} is not used as a sampling weight unless you choose it.")
     return notes
-
-
-def _reading(model: ModelColumns, *, is_multi_label: bool) -> str:
-    scale = PLURALS[model.scale or "probability"]
-    if is_multi_label:
-        return f"{scale} of independent labels"
-    if not model.is_per_class:
-        event = "the top label" if model.meaning == "top-label" else f"class {model.positive!r}"
-        return f"{scale} of {event}"
-    return scale + (
-        ", renormalised over the options" if model.scale == "log-probability" else " of the classes"
-    )
 
 
 def _outcome(model: ModelColumns) -> str:

@@ -19,14 +19,17 @@ from calibcore.reading import vocabulary as names
 from calibcore.reading.build.account import role_notes
 from calibcore.reading.build.model import build_model
 from calibcore.reading.build.rankings import build_ranking
-from calibcore.reading.empty_columns import MissingRole, empty_among, empty_note, empty_with_a_role
+from calibcore.reading.empty_columns import empty_among, empty_note, empty_with_a_role
 from calibcore.reading.formats.sheet import LeftOutNote, Sheet
+from calibcore.reading.questions import Ambiguity, MissingRole
 from calibcore.reading.roles.long_classes import one_row_a_case
 from calibcore.reading.roles.profile import Profile, resolve
 from calibcore.reading.roles.row_roles import MAX_MODELS
 from calibcore.reading.roles.signals import infer_all_roles
+from calibcore.reading.roles.table import with_table
 from calibcore.reading.signals import members
 from calibcore.reading.signals.derived import with_signals
+from calibcore.reading.stated_outcome import with_stated_outcome
 from calibcore.signals.ensembles import DISAGREEMENT, pooled
 
 
@@ -79,6 +82,7 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
         where = tuple((resolve(sheet.frame.columns, name), value) for name, value in options.where)
         keep = matching_rows(sheet.frame, where)
         sheet = sheet.take(keep).noting(filter_note(where, keep))
+    sheet, options = with_stated_outcome(sheet, options)
     empty = empty_with_a_role(sheet.frame, options)
     try:
         part = _with_models(sheet, stem, options, is_alone=is_alone)
@@ -96,9 +100,17 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
 
 def _with_models(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> Part:
     sheet = with_signals(one_row_a_case(sheet, options), options)
+    # Among several files, a column that is set aside may be in only some.
+    Profile(sheet.frame).named(options.ignore if is_alone else ())
     roles = infer_all_roles(sheet, options)
+    roles = replace(roles, inputs=roles.inputs | {*sheet.outcome_sources})
     part = Part(sheet, roles, *_groups(sheet, roles), [*sheet.notes])
-    _build(part, stem, "" if is_alone else stem, options)
+    try:
+        _build(part, stem, "" if is_alone else stem, options)
+    except Ambiguity as question:
+        question.columns = with_table(roles, sheet, options).columns
+        raise
+    part.roles = with_table(part.roles, sheet, options)
     if not part.models and not part.signals:
         reasons = " ".join(note for note in part.notes if isinstance(note, LeftOutNote))
         raise InputError(f"There are no rows left to evaluate. {reasons}")
@@ -147,7 +159,7 @@ def _one_label(sheet: Sheet, model: ModelColumns, lists: Callable[[str], Floats]
 def _long_ensemble(part: Part, options: ReadOptions) -> members.Codes | None:
     roles = part.roles
     unused = part.sheet.without([*roles.measured_columns, *filter(None, [roles.model_by])])
-    roles = replace(roles, member=members.member_column(Profile(unused.frame), options))
+    roles = replace(roles, member=members.member_column(Profile.of(unused, options), options))
     codes = members.long_cases(part.sheet, roles, part.groups, options) if roles.member else None
     if codes is not None:
         part.roles = roles

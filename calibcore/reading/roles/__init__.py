@@ -1,12 +1,12 @@
-"""From a table to a reading: which columns hold the scores and outcomes, and what they mean.
+"""From a table to its roles: which columns hold the scores and outcomes, and what they mean.
 
-1. `profile` describes each column from a sample of rows.
-2. `scores` proposes the columns that may be a model's, and `class_columns` groups them by class.
-3. `candidates` finds the columns that may be outcomes, and `pairing` makes a whole `reading` with
-   each, by way of `lone_score` or `per_class`.
-4. `evidence` tests a reading against the values.
-5. `choice` accepts a reading only if it alone stands, and otherwise asks. `search` applies it to
-   the scores from the best named down, and `settling` completes those that are accepted.
+1. `profile` describes each column once, from a sample of rows.
+2. `scores` and `class_columns` propose scores, and `candidates` proposes outcomes. Values decide
+   what is proposed. A name only gives it a rank, its `Trust`.
+3. `lone_score` and `per_class` make a `Pairing` of scores and an outcome, with its `evidence`.
+4. `outcome_choice` accepts an outcome only if it alone stands, and `model_choice` does the same for
+   scores. Otherwise they ask. With no answer to offer, `missing` says what the table lacks.
+5. `table` gives each column that was decided its role and its reason.
 
 `inference` runs these steps, and `signals` adds the scores that were derived from other columns.
 """

@@ -1,4 +1,4 @@
-"""The columns of a table that may be outcomes or predicted classes."""
+"""The columns of a table that may be outcomes or predicted classes, and their ranks."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -10,7 +10,6 @@ from calibcore.reading.outcome_words import outcome_of_class
 from calibcore.reading.roles.evidence import association
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scores import Scores
-from calibcore.reading.signals.names import is_grade, is_member
 from calibcore.reading.vocabulary import Trust
 
 _MOST_CLASSES = 2_000
@@ -20,7 +19,8 @@ _MOST_TRIED = 30
 
 class Candidates:
     def __init__(self, columns: Profile, free: list[Column], options: ReadOptions) -> None:
-        self.columns, self._free, self.options = columns, free, options
+        """`free` are the columns that have no role yet."""
+        self.columns, self.free, self.options = columns, free, options
         try:
             self.given = columns.named(options.label)
         except InputError:
@@ -34,29 +34,28 @@ class Candidates:
         trust = names.label_trust(column.name)
         if column.holds_verdicts and not names.is_predicted(column.name):
             return max(trust, Trust.USUAL)
-        return max(trust, Trust.VAGUE) if is_grade(column.name) and column.is_indicator else trust
+        is_grade = names.is_called(column.name, "grade")
+        return Trust.NONE if is_grade and not column.is_indicator else trust
 
     @cached_property
     def named(self) -> list[Column]:
         """The outcomes by their names or words, the surest first."""
-        named = (c for c in self._free if self.trust(c) >= Trust.VAGUE)
+        named = (c for c in self.free if self.trust(c) >= Trust.VAGUE)
         usable = (c for c in named if self.trust(c) >= Trust.USUAL or c.is_discrete or c.is_list)
         return self.given or sorted(usable, key=self.trust, reverse=True)
 
-    def named_for(self, score: str) -> list[Column]:
-        """As toxic is for pred_toxic, target for pred_target, and vit_correct for vit_conf."""
-        own = names.own_words(score) or frozenset(names.words(score)) - names.SCORE_WORDS
-        alike = self._by_own_words.get(own, [])
-        return [c for c in alike if c.is_discrete and c.n_values <= 4 and not _is_output(c)]
+    def named_for(self, scores: Scores) -> list[Column]:
+        """As toxic is for pred_toxic, and vit_correct for vit_conf."""
+        alike = [] if scores.is_per_class else self._by_subject[names.subject_of(scores.name)]
+        found = [c for c in alike if c.is_discrete and c.n_values <= 4]
+        return [c for c in found if c in self.given or not (self.given or _is_output(c))]
 
     def unnamed(self, scores: Scores) -> list[Column]:
-        """In a wide table, only the columns of numbers that move most with the scores."""
+        """All the others. In a wide table, only the numbers that move most with the scores."""
         # Where there may be no labels, a 0/1 column is as likely to be a feature.
         if self.given or not self.options.need_labels:
             return []
-        found = [c for c in self.discrete if c not in self.named and not _is_output(c)]
-        found = [c for c in found if c.is_indicator or not is_member(c.name)]
-        varied = [c for c in found if c.n_values > 1 or len(c.classes) > 1]
+        found = [c for c in self.discrete if c not in self.named and c not in self.predictions]
         p = scores.probabilities
         guides = [(p.argmax(axis=1) if scores.is_per_class else p, scores.step)]
         guides += [(column.numbers, 1) for column in self.predictions if column.is_numeric]
@@ -64,8 +63,18 @@ class Candidates:
         def closeness(column: Column) -> float:
             return max(abs(association(column.numbers[::step], own)) for own, step in guides)
 
-        dropped = set(sorted((c for c in varied if c.is_numeric), key=closeness)[:-_MOST_TRIED])
-        return [c for c in varied if c not in dropped] or [c for c in found if c.is_indicator]
+        numeric = (c for c in found if c.is_numeric and c.n_values > 1)
+        dropped = set(sorted(numeric, key=closeness)[:-_MOST_TRIED])
+        return [column for column in found if column not in dropped]
+
+    @cached_property
+    def discrete(self) -> list[Column]:
+        return [
+            column
+            for column in self.free
+            if column.is_discrete and not names.is_id(column.name)
+            if column.n_values <= min(_MOST_CLASSES, max(column.n_sampled * 0.7, 20))
+        ]
 
     @cached_property
     def class_labels(self) -> list[Column]:
@@ -84,7 +93,7 @@ class Candidates:
         has_truth = any(names.label_rank(column.name) == 0 for column in self.named)
         return [
             column
-            for column in self._free
+            for column in self.free
             if (names.is_predicted(column.name) and not names.scale_hint(column.name))
             or (has_truth and names.key(column.name) in ("label", "answer"))
             if column.is_discrete
@@ -95,7 +104,7 @@ class Candidates:
         found = self.predictions
         if self.options.predicted is not None:
             return found
-        if self.trust(label) is Trust.NONE:
+        if label not in self.named:
             found = [column for column in found if _is_among(label, column)]
         if has_unnamed:
             # Not every pair of a wide table's columns can be tried.
@@ -106,31 +115,25 @@ class Candidates:
         own = names.own_words(scores.name)
         return [c for c in found if own and names.own_words(c.name) == own] or found
 
-    @cached_property
-    def discrete(self) -> list[Column]:
-        return [
-            column
-            for column in self._free
-            if column.is_discrete and not names.is_id(column.name)
-            if column.n_values <= min(_MOST_CLASSES, max(column.n_sampled * 0.7, 20))
-        ]
+    def called(self, kind: str) -> list[Column]:
+        return [column for column in self.free if names.is_called(column.name, kind)]
 
     @cached_property
-    def option_lists(self) -> list[Column]:
-        return [column for column in self._free if names.is_option_list(column.name)]
-
-    @cached_property
-    def event_levels(self) -> list[str]:
+    def positive(self) -> str | None:
         """SAS and others write the class that the scores are for in a column of its own."""
-        found = (column for column in self._free if names.is_event_level(column.name))
-        return [column.levels.names[0] for column in found if column.n_values == 1]
+        return next((c.levels.names[0] for c in self.called("positive") if c.n_values == 1), None)
+
+    def resolved(self, label: Column) -> str | None:
+        """Forecasting sites fill in a question's resolution before they flag it as resolved."""
+        flags = self.called("resolved") if names.key(label.name) == "resolution" else []
+        return next((column.name for column in flags if column.is_indicator), None)
 
     @cached_property
-    def _by_own_words(self) -> dict[frozenset[str], list[Column]]:
+    def _by_subject(self) -> dict[frozenset[str], list[Column]]:
         found = defaultdict(list)
-        for column in self._free:
-            own = names.own_words(column.name) or frozenset(names.words(column.name))
-            found[own].append(column)
+        for column in self.free:
+            if subject := names.subject_of(column.name):
+                found[subject].append(column)
         return found
 
 

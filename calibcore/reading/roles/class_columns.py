@@ -21,6 +21,7 @@ _BOUNDARY = re.compile(
 )
 _SEPARATORS = " _.-:=/([{}])'\""
 _MOST_SEARCHED = 60
+_REPEATS = names.word_set("seed fold run epoch model member")
 
 
 def family_of(columns: Sequence[Column], sheet: Sheet | None = None) -> Scores:
@@ -63,7 +64,7 @@ def find_families(columns: list[Column], labels: Sequence[Column], sheet: Sheet)
         for column in columns
         if column.is_numeric and column not in taken and not names.is_id(column.name)
         if not (names.names_an_outcome(column.name) and column.is_indicator)
-        if not (names.is_measure(column.name) and column.n_values == 1)  # As a learning rate is.
+        if not (names.has(column.name, "feature") and column.n_values == 1)  # A learning rate.
     ]
     indicators = [column for column in columns if column.kind != "O" and column.is_indicator]
     for propose in (_named_groups, _summing_groups):
@@ -104,9 +105,10 @@ def _trust(family: Scores, labels: Sequence[Column]) -> Trust:
     """Features can be shares that sum to 1, too."""
     strength = names.score_strength(family.name)
     is_worded = not all(name.isdigit() for name in family.classes)
+    is_whole = sums_to_one(stacked(family.columns))
     if is_worded and any(label.is_text and coverage(family, label) > 0.5 for label in labels):
-        return Trust.USUAL
-    if strength == 2 or (strength and sums_to_one(stacked(family.columns))):
+        return Trust.USUAL if strength or is_whole or not family.name else Trust.NONE
+    if strength == 2 or (strength and is_whole):
         return Trust.USUAL
     is_bare = not is_worded and (not family.name or names.is_unnamed(family.columns[0].name))
     return Trust.VAGUE if strength or is_bare or not family.is_ordered else Trust.NONE
@@ -114,7 +116,7 @@ def _trust(family: Scores, labels: Sequence[Column]) -> Trust:
 
 def _is_score_list(column: Column, columns: list[Column]) -> bool:
     name = column.name
-    if not column.is_list or names.is_per_token(name) or names.label_rank(name) is not None:
+    if not column.is_list or names.has(name, "token") or names.label_rank(name) is not None:
         return False
     if not column.has_numbers or column.numbers.shape[1] < 2:
         return False
@@ -139,14 +141,14 @@ def _named_groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[l
     levels = {key for label in labels for key in label.levels.keys}
     fractions = [column for column in numeric if column.is_fractional]
     groups = [[c for c in fractions if test(c.name)] for test in (str.isdigit, names.is_unnamed)]
-    for group in _affix_groups([c for c in numeric if c.is_fractional or names.scale_hint(c.name)]):
+    # A class that a model is always sure about has only 0 and 1 in its column.
+    usable = [c for c in numeric if c.is_fractional or c.is_indicator or names.scale_hint(c.name)]
+    for group in _affix_groups(usable):
         rests = family_of(group).classes or [""] * len(group)
-        is_class = [
-            label_key(rest) in levels or names.STATISTICS.isdisjoint(names.words(rest)[:1])
-            for rest in rests
-        ]
-        groups.append([column for column, kept in zip(group, is_class, strict=True) if kept])
-        groups += [group] if not all(is_class) and sums_to_one(stacked(group)) else []
+        pairs = zip(group, rests, strict=True)
+        kept = [column for column, rest in pairs if label_key(rest) in levels or _is_class(rest)]
+        groups += [kept, [column for column in kept if column.is_fractional]]
+        groups += [group] if kept != group and sums_to_one(stacked(group)) else []
     named = {c for c in numeric if label_key(c.name) in levels and c not in labels}
     # A rare class may never be a label. Its column is the one that completes the sum.
     for extra in [None, *(c for c in fractions[:_MOST_SEARCHED] if named and c not in named)]:
@@ -155,15 +157,26 @@ def _named_groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[l
     return (group for group in groups if len(group) > 1)
 
 
+def _is_class(rest: str) -> bool:
+    """Whether what follows a prefix such as prob_ may name a class, as max and std do not."""
+    first = "".join(names.words(rest)[:1])
+    is_summary = first in ("max", "min", "top", "mean", "sum", "label", "class", "true", "correct")
+    return not (
+        is_summary or names.has(first, "statistic", "confidence", "probability", "predicted")
+    )
+
+
 def _summing_groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[list[Column]]:
     """Columns that sum to 1, whatever their names and wherever they stand."""
     fractions = [column for column in numeric if column.is_fractional]
     shares = [column for column in fractions if column.share_in_unit > 0.9]
     groups = [fractions, shares]
-    if 2 < len(shares) <= _MOST_SEARCHED:
-        matrix = np.nan_to_num(stacked(shares)).clip(0, 1).astype(np.float64)
-        weights = np.linalg.lstsq(matrix, np.ones(len(matrix)))[0]
-        groups.append([c for c, weight in zip(shares, weights, strict=True) if weight > 0.3])
+    with_certain = [c for c in numeric if c in shares or (c.is_indicator and c not in labels)]
+    for pool in (shares, with_certain):
+        if 2 < len(pool) <= _MOST_SEARCHED:
+            matrix = np.nan_to_num(stacked(pool)).clip(0, 1).astype(np.float64)
+            weights = np.linalg.lstsq(matrix, np.ones(len(matrix)))[0]
+            groups.append([c for c, weight in zip(pool, weights, strict=True) if weight > 0.3])
     return (group for group in groups if len(group) > 1 and sums_to_one(stacked(group)))
 
 
@@ -173,7 +186,9 @@ def _fit(
     """How well a group fits as class columns, for choosing among overlapping ones."""
     columns, strength = family.columns, names.score_strength(family.name)
     is_fractional = any(column.is_fractional for column in columns)
-    if names.numbers_other_things(family.name) or not (is_fractional or strength == 2):
+    said = names.words(family.name)
+    counts_other_things = "top" in said or not _REPEATS.isdisjoint(said[-1:])
+    if counts_other_things or not (is_fractional or strength == 2):
         return None
     label = max(labels, key=lambda label: coverage(family, label), default=None)
     covered = coverage(family, label) if label else 0.0
@@ -186,7 +201,8 @@ def _fit(
         is_plausible = is_plausible and (covered or len(columns) > 2 or not is_mixed)
         return (True, covered, exact, len(columns)) if is_plausible else None
     is_bare = family.name.lower() in ("", "class")
-    if not (strength or is_bare):
+    is_spelled = label and label.is_text and covered > 0.99 and len(label.classes) == len(columns)
+    if not (strength or is_bare or is_spelled):
         return None
     is_in_unit = all(column.share_in_unit == 1 for column in columns)
     marked = {names.own_words(column.name) for column in indicators}
@@ -205,7 +221,9 @@ def _fits_by_position(family: Scores, labels: Sequence[Column], *, is_in_unit: b
     """Beside two labels, a group that neither sums to 1 nor is named for them is several models."""
     has_many = any(len(label.classes) > 2 for label in labels)
     if not family.classes:
-        return has_many or not is_in_unit
+        # Features are numbered too, but there are seldom about as many labels as features.
+        is_as_many = any(len(c.classes) > min(len(family.columns) / 2, 10) for c in labels)
+        return (is_as_many or not labels) and (has_many or not is_in_unit)
     is_logit = names.scale_hint(family.name) in ("logit", "log-probability")
     if has_many and names.score_strength(family.name) == 2:
         return len(family.columns) > 2 and not names.is_confidence(family.name)

@@ -10,6 +10,8 @@ from calibcore.numerics.arrays import Floats, Ints
 _FEWEST_ROWS = 30
 _RELATED = 3.0
 """Chance passes this z about once in 700 tries."""
+_GOOD_SEPARATION = 0.2
+"""An AUROC of 0.7, which a lone feature seldom reaches."""
 _IMPLAUSIBLE = 12.0
 """Minus the log of about 1 in 160,000."""
 
@@ -45,7 +47,16 @@ class Evidence:
 
     @property
     def is_unrefuted(self) -> bool:
-        return self.z >= 2 or not self.can_tell
+        return self.z >= 2 or 0 < self.n < _FEWEST_ROWS
+
+    @property
+    def is_strong(self) -> bool:
+        """A model trained on balanced classes loses to the base rate, but still separates well."""
+        return self.skill > 0 or (self.is_related and self.separation > _GOOD_SEPARATION)
+
+    @property
+    def is_borne_out(self) -> bool:
+        return self.is_related and not self.is_exact
 
     @property
     def beats_base_rate(self) -> bool:
@@ -95,7 +106,8 @@ def of_agreement(truth: Ints, guess: Ints, confidence: Floats) -> Evidence:
         return Evidence(n)
     z = (accuracy - chance) / np.sqrt(chance * (1 - chance) / n)
     skill = (accuracy - chance) / (1 - chance)
-    return Evidence(n, float(z), skill, accuracy == 1, _surprise(confidence[is_known]))
+    surprise = _surprise(confidence[is_known])
+    return Evidence(n, float(z), skill, accuracy == 1, surprise, float(z / np.sqrt(3 * n)))
 
 
 def is_above(high: Floats, low: Floats) -> bool:
@@ -117,6 +129,12 @@ def association(first: Floats, second: Floats | Ints) -> float:
     return float(a @ b / spread * np.sqrt(n - 1)) if spread > 1e-12 else 0.0
 
 
+def likeness(first: Floats, second: Floats) -> float:
+    """Their rank correlation."""
+    n = np.count_nonzero(np.isfinite(first) & np.isfinite(second))
+    return association(ranks(first), ranks(second)) / float(np.sqrt(max(n - 1, 1)))
+
+
 def ranks(scores: Floats) -> Floats:
     return pd.Series(scores, copy=False).rank().to_numpy()
 
@@ -126,12 +144,14 @@ def _of_classes(p: Floats, y: Ints) -> Evidence:
     rates = np.bincount(y) / len(y)
     spread = np.sqrt(p.var(axis=0)[y].sum())
     brier = np.mean(np.einsum("ij,ij->i", p, p) - 2 * own + 1)
+    z = float((own - p.mean(axis=0)[y]).sum() / spread) if spread else 0.0
     return Evidence(
         len(y),
-        float((own - p.mean(axis=0)[y]).sum() / spread) if spread else 0.0,
+        z,
         float(1 - brier / (1 - rates @ rates)),
         bool(spread and (own >= p.max(axis=1)).all()),
         _surprise(own),
+        float(z / np.sqrt(3 * len(y))),
     )
 
 

@@ -1,27 +1,32 @@
-"""Give each column its role: by what the user said, then by names that the values bear out."""
+"""One table in, its roles out: by what the user said, then by names that the values bear out."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from calibcore.core.phrases import quoted
+from calibcore.core.labels import label_key
+from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
-from calibcore.core.roles import ModelColumns, Roles
+from calibcore.core.roles import ColumnRole, ModelColumns, Roles
 from calibcore.errors import InputError
+from calibcore.reading import values
 from calibcore.reading import vocabulary as names
-from calibcore.reading.empty_columns import is_empty
 from calibcore.reading.formats.sheet import Sheet
-from calibcore.reading.roles import choice, settling
+from calibcore.reading.questions import Ambiguity
+from calibcore.reading.roles import lone_score, missing, per_class
 from calibcore.reading.roles.candidates import Candidates
-from calibcore.reading.roles.class_columns import family_of, find_families
-from calibcore.reading.roles.per_class import ask_about_neighbours
-from calibcore.reading.roles.profile import Column, Profile
-from calibcore.reading.roles.reading import Reading
+from calibcore.reading.roles.model_choice import choose_models, looks_like_model, without_repeats
+from calibcore.reading.roles.pairing import Pairing
+from calibcore.reading.roles.profile import Profile
+from calibcore.reading.roles.proposals import given_scores, proposed_scores
 from calibcore.reading.roles.row_roles import ask_about_counts, row_roles
-from calibcore.reading.roles.scores import Scores, lone_trust
-from calibcore.reading.roles.search import by_trust, readings_of, search, without_scores
+from calibcore.reading.roles.scales import infer_scale
+from calibcore.reading.roles.scores import Scores
+from calibcore.reading.roles.table import with_table
 from calibcore.reading.signals.derived import SignalColumns
 from calibcore.reading.signals.names import is_stated
+from calibcore.reading.stated_outcome import ask_about_blank_labels
 from calibcore.reading.vocabulary import Trust
 
 Wanted = Literal["needed", "any", "named", "none"]
@@ -29,148 +34,190 @@ Wanted = Literal["needed", "any", "named", "none"]
 
 def infer_roles(sheet: Sheet, options: ReadOptions, wanted: Wanted = "needed") -> Roles:
     """`wanted` says which scores to look for: beside derived signals, a table need have none."""
-    columns = Profile(sheet.frame)
-    roles = row_roles(columns, options)
-    if wanted == "none":
-        return roles
-    given = columns.named(options.score or options.classes)
-    free = columns.without([*roles.measured_columns, roles.model_by, options.id, *sheet.id_columns])
-    table = Candidates(columns, [column for column in free if column not in given], options)
-    found = _given(sheet, given, options) if given else _proposed(sheet, free, table, options)
-    if not found and wanted == "needed":
-        raise without_scores(columns, [column for column in free if column not in table.named])
-    if wanted == "named" and not given:
-        readings = _beside_signals(found, table, roles, options)
-    else:
-        readings = _readings(found, table, roles, options) if found else []
-    if not readings:
-        return replace(roles, unused_scores=settling.unused(found, roles))
-    roles = settling.with_models(roles, readings, found, options)
-    ask_about_counts(columns, roles, options)
-    models = _covering_models(sheet, roles, options)
-    return replace(roles, models=tuple(settling.with_resolution(m, columns) for m in models))
+    columns, roles = Profile.of(sheet, options), Roles()
+    try:
+        roles = row_roles(columns, options)
+        if wanted == "none":
+            return roles
+        given = columns.named(options.score or options.classes)
+        taken = [*roles.measured_columns, roles.model_by, *sheet.id_columns, *sheet.outcome_sources]
+        taken += [options.id, options.cluster, options.time, options.follow_up]
+        table = Candidates(columns, [c for c in columns.without(taken) if c not in given], options)
+        found = given_scores(sheet, given, options) if given else proposed_scores(sheet, table)
+        if wanted == "named" and not given:
+            models, others = _beside_signals(found, table, roles)
+        else:
+            models, others = _chosen(found, table, roles)
+        # A question shows the roles so far, with its likeliest answer filled in.
+        likeliest = [replace(pairing.model, scale=pairing.scores.scale) for pairing in models]
+        roles = _with_unused(replace(roles, models=tuple(likeliest)), models, others)
+        for pairing in models:
+            _ask_what_is_open(pairing, table)
+        if not models and wanted == "needed":
+            raise missing.without_scores(table)
+        settled = _with_models(roles, models, options)
+        ask_about_counts(columns, settled, options)
+    except Ambiguity as question:
+        question.columns = with_table(roles, sheet, options).columns
+        raise
+    return _covering_models(sheet, settled, options)
 
 
 def has_scores(sheet: Sheet, options: ReadOptions) -> bool:
     """Whether a table holds predictions, and not only labels or notes."""
-    columns, plain = Profile(sheet.frame), ReadOptions()
+    columns, plain = Profile.of(sheet, options), ReadOptions()
     if SignalColumns.find(columns, plain) or options.tokens in sheet.frame:
         return True
     if sheet.frame.shape[1] == 1:
         return any(column.is_fractional and not column.is_discrete for column in columns)
     try:
-        if given := columns.named(options.score or options.classes):
-            return bool(given)
+        if columns.named(options.score or options.classes):
+            return True
     except InputError:
         return False
-    return bool(_proposed(sheet, [*columns], Candidates(columns, [*columns], plain), plain))
+    found = proposed_scores(sheet, Candidates(columns, [*columns], plain))
+    return any(scores.rank > Trust.DOUBTFUL or scores.has_score_word for scores in found)
 
 
-def _readings(
-    found: list[Scores], table: Candidates, roles: Roles, options: ReadOptions
-) -> list[Reading]:
-    is_given = bool(options.score or options.classes)
-    if roles.events and by_trust(found)[0][0].is_per_class:
+def _chosen(
+    found: list[Scores], table: Candidates, roles: Roles
+) -> tuple[list[Pairing], list[Pairing]]:
+    """The models and the other scores. With no outcome to go by, the best named are the models."""
+    options = table.options
+    rank = max((scores.rank for scores in found), default=Trust.DOUBTFUL)
+    best = [scores for scores in found if scores.rank == rank > Trust.DOUBTFUL]
+    if roles.events and any(scores.is_per_class for scores in best):
         raise InputError("Counts of events go with one score column, not with class columns.")
     if not roles.events:
-        try:
-            readings = (readings_of if is_given else search)(found, table)
-        except InputError:
-            if options.need_labels:
-                raise
-        else:
-            for reading in readings if options.need_labels and not is_given else ():
-                ask_about_neighbours(reading.scores, table.columns)
-            return readings
-    best = by_trust(found)[0]
-    best = best if is_given else [scores for scores in best if not scores.is_constant] or best
-    readings = [Reading(s, settling.unlabelled(s, table.columns, options)) for s in best]
-    return readings if is_given else choice.without_repeats(readings)
+        models, others = choose_models(found, table)
+        is_settled = models and not any(pairing.question for pairing in models)
+        if is_settled or (options.need_labels and (models or not best)):
+            return models, others
+    bare = [_unlabelled(scores, table) for scores in best]
+    if options.need_labels and not roles.events:
+        if rank is Trust.NONE and any(table.trust(c) >= Trust.USUAL for c in table.named):
+            return [], bare
+        return [replace(bare[0], question=missing.without_outcomes(best[0], table))], bare[1:]
+    if not options.score:
+        bare = without_repeats([p for p in bare if not p.scores.is_constant] or bare)
+    return bare, [Pairing(scores, scores.model) for scores in found if scores not in best]
+
+
+def _unlabelled(scores: Scores, table: Candidates) -> Pairing:
+    if scores.is_per_class:
+        return Pairing(scores, per_class.with_positive(scores.model))
+    return Pairing(scores, lone_score.unlabelled(scores, table))
 
 
 def _beside_signals(
-    found: list[Scores], table: Candidates, roles: Roles, options: ReadOptions
-) -> list[Reading]:
+    found: list[Scores], table: Candidates, roles: Roles
+) -> tuple[list[Pairing], list[Pairing]]:
     """The file can be read without any of these, so each is taken or left on its own merits."""
-    readings = []
-    for scores in filter(_is_named_score, found):
-        with suppress(InputError):
-            readings += _readings([scores], table, roles, options)
-    return choice.without_repeats(list(filter(_is_about_the_answer, readings)))
+    tried = []
+    for scores in found:
+        is_share = scores.scale == "probability" and not scores.columns[0].is_indicator
+        if scores.rank >= (Trust.VAGUE if is_share else Trust.USUAL) and not scores.is_constant:
+            with suppress(InputError):
+                tried += _chosen([scores], table, roles)[0]
+
+    def is_about_the_answer(pairing: Pairing) -> bool:
+        """A plain confidence is the model's own, but a retrieval_confidence need not be."""
+        name, shown = pairing.scores.name, pairing.for_scores
+        is_own = not names.own_words(name) or names.has(name, "model") or is_stated(name)
+        is_named = pairing.scores.rank is Trust.USUAL and (is_own or pairing.scores.is_per_class)
+        return not pairing.question and (is_named or shown.is_related or not shown.can_tell)
+
+    models = without_repeats(list(filter(is_about_the_answer, tried)))
+    return models, [pairing for pairing in tried if pairing not in models]
 
 
-def _given(sheet: Sheet, given: list[Column], options: ReadOptions) -> list[Scores]:
-    if options.classes and len(given) == 1 and not given[0].is_list:
-        raise InputError(
-            f"{quoted(given[0].name)} does not hold lists, so it cannot be the only class column. "
-            "Name a column for each class, or give it as a score."
+def _ask_what_is_open(pairing: Pairing, table: Candidates) -> None:
+    if pairing.question:
+        raise pairing.question
+    for name in pairing.model.label[:1]:
+        if len(table.columns[name].classes) <= 3 and not pairing.scores.columns[0].is_list:
+            ask_about_blank_labels(table.columns[name].whole, table.options)
+    if table.options.need_labels and not table.options.classes:
+        per_class.ask_about_neighbours(pairing.scores, table.columns)
+
+
+def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> Roles:
+    """Names every other column that could be a score. One that may be a feature stays a group."""
+    named, lines = [], []
+    for other in others:
+        scores, found = other.scores, other.for_scores
+        same = next((p.model.scores for p in models if scores.repeats(p.scores)), None)
+        is_named = scores.rank >= Trust.VAGUE or names.scale_hint(scores.name) == "probability"
+        is_model = any(found.stands and looks_like_model(other, lead) for lead in models[:1])
+        reason = "It could be a score, but it does not clearly predict the outcome."
+        if same:
+            reason = f"It repeats {listed(same, 2)}, or is worked out from it."
+        elif found.is_related or not found.can_tell:
+            reason = "It could be a score, but others are named or suited better."
+        if same or is_model or (is_named and scores.columns[0].is_fractional):
+            lines += [ColumnRole(name, "unused", reason) for name in other.model.scores]
+        if same or is_named or scores.has_score_word or found.is_related:
+            named += other.model.scores
+    return replace(roles, unused_scores=tuple(named), columns=tuple(lines))
+
+
+def _with_models(roles: Roles, pairings: list[Pairing], options: ReadOptions) -> Roles:
+    models = [model for pairing in pairings for model in _settled(pairing, options)]
+    has_own_labels = len({model.label for model in models}) == len(models) > 1 and all(
+        pairing.has_own_outcome and pairing.model.meaning == "positive" for pairing in pairings
+    )
+    if has_own_labels:
+        models = [replace(model, name=_label_name(model.label[0])) for model in models]
+    is_multi_label = has_own_labels or len(models) > len(pairings) == 1
+    return replace(roles, models=tuple(models), is_multi_label=is_multi_label)
+
+
+def _settled(pairing: Pairing, options: ReadOptions) -> list[ModelColumns]:
+    """With its scale. The scores of independent labels become a model each."""
+    scores, model = pairing.scores, pairing.model
+    if not model.is_per_class:
+        whole = scores.given_scale or infer_scale(values.numbers(scores.columns[0].whole), model)
+        return [replace(model, scale=whole)]
+    if not (pairing.is_multi_label or options.multi_label):
+        scale = scores.given_scale or infer_scale(scores.written, model)
+        asked = (name for name in model.classes if label_key(name) == label_key(options.positive))
+        positive = options.positive and next(asked, options.positive)
+        return [replace(model, scale=scale, positive=positive or model.positive)]
+    lone = ModelColumns(model.name, model.scores, meaning="positive")
+    lone = replace(lone, classes=("0", "1") if model.label else ())
+    lone = replace(lone, scale=scores.given_scale or infer_scale(scores.written.flattened(), lone))
+    titles = model.classes or tuple(map(str, range(scores.size)))
+    if len(model.label) > 1 and not scores.classes:
+        titles = tuple(map(_label_name, model.label))
+    return [
+        replace(
+            lone, name=title, scores=_nth(model.scores, at), label=_nth(model.label, at), item=at
         )
-    if options.classes and len(given) > 1 and any(column.is_list for column in given):
-        raise InputError("A column of lists holds every class, so it must be given alone.")
-    for column in given:
-        if column.is_list and column.numbers.shape[1] < 2:
-            raise InputError(f"{quoted(column.name)} does not hold a score for each class.")
-    groups = [given] if options.classes else [[column] for column in given]
-    found = [family_of(group, sheet) for group in groups]
-    return [_as_told(replace(s, trust=Trust.CERTAIN), sheet, options) for s in found]
+        for at, title in enumerate(titles)
+    ]
 
 
-def _proposed(
-    sheet: Sheet, free: list[Column], table: Candidates, options: ReadOptions
-) -> list[Scores]:
-    """In the order of the file."""
-    free = [column for column in free if column not in table.given]
-    found = find_families(free, table.class_labels, sheet)
-    taken = {column for family in found for column in family.columns}
-    is_only_fraction = sum(column.is_fractional for column in free) == 1
-    for column in free:
-        trust = None if column in taken else lone_trust(column, is_only_fraction=is_only_fraction)
-        found += [] if trust is None else [Scores(column.name, [column], trust)]
-    # Where the column that is named for the scores has none, another is no safe guess.
-    if any(names.is_meant_for_scores(column.name) and is_empty(column.whole) for column in free):
-        found = [scores for scores in found if scores.trust >= Trust.VAGUE]
-    found = [s for s in found if s.trust >= Trust.USUAL or not s.is_constant] or found
-    # The probability of whichever label turned out true is no prediction.
-    fair = [scores for scores in found if not names.knows_the_answer(scores.name)]
-    found = fair if any(scores.trust >= Trust.USUAL for scores in fair) else found
-    place = {column: at for at, column in enumerate(free)}
-    found.sort(key=lambda scores: place[scores.columns[0]])
-    return [_as_told(scores, sheet, options) for scores in found]
+def _nth(columns: tuple[str, ...], at: int) -> tuple[str, ...]:
+    """A column of lists serves every label."""
+    return columns[at : at + 1] if len(columns) > 1 else columns
 
 
-def _as_told(scores: Scores, sheet: Sheet, options: ReadOptions) -> Scores:
-    """With what the user or the file's format says about them."""
-    if options.class_names and scores.is_per_class:
-        if len(options.class_names) == scores.size:
-            scores = replace(scores, classes=options.class_names)
-        elif scores.trust is Trust.CERTAIN:
-            raise InputError(f"The scores are for {scores.size} classes, which need as many names.")
-    # A worksheet's cell that shows 72% holds 0.72.
-    is_shown = scores.columns[0].name in sheet.percent_columns
-    is_fraction = is_shown and options.scale in (None, "percent")
-    return replace(scores, given_scale="probability" if is_fraction else options.scale)
+def _label_name(column: str) -> str:
+    """Edema, from Edema_true or label.Edema."""
+    parts = re.split(r"([\W_]+)", column)
+    own = [at for at, part in enumerate(parts) if names.own_words(part)]
+    name = "".join(parts[own[0] : own[-1] + 1]) if own else column
+    return column if name.isdigit() else name
 
 
-def _is_named_score(scores: Scores) -> bool:
-    """Not a temperature or a rating that happens to stand beside the signals."""
-    is_share = scores.scale == "probability" and not scores.columns[0].is_indicator
-    return scores.trust >= (Trust.VAGUE if is_share else Trust.USUAL) and not scores.is_constant
-
-
-def _is_about_the_answer(reading: Reading) -> bool:
-    """Beside signals, a plain confidence is the model's own; a retrieval_confidence need not be."""
-    scores, found = reading.scores, reading.for_scores
-    is_own = not names.own_words(scores.name) or names.is_of_a_model(scores.name)
-    if scores.trust >= Trust.USUAL and (is_own or scores.is_per_class or is_stated(scores.name)):
-        return True
-    return found.is_related or not found.can_tell
-
-
-def _covering_models(sheet: Sheet, roles: Roles, options: ReadOptions) -> tuple[ModelColumns, ...]:
-    """In a long table, the score columns that every model has, unless the user chose."""
+def _covering_models(sheet: Sheet, roles: Roles, options: ReadOptions) -> Roles:
+    """In a long table, only the score columns that every model has, unless the user chose."""
     if not roles.model_by or len(roles.models) <= 1 or options.score:
-        return roles.models
-    firsts = [*dict.fromkeys(model.scores[0] for model in roles.models)]
-    frame = sheet.frame
+        return roles
+    firsts, frame = [*dict.fromkeys(model.scores[0] for model in roles.models)], sheet.frame
     has = frame[firsts].notna().groupby(frame[roles.model_by], observed=True).any().all()
-    return tuple(model for model in roles.models if has[model.scores[0]]) or roles.models
+    kept = tuple(model for model in roles.models if has[model.scores[0]]) or roles.models
+    left = [name for model in roles.models if model not in kept for name in model.scores]
+    reason = f"Some of the models in {quoted(roles.model_by)} have no such scores."
+    roles = roles.adding(ColumnRole(name, "unused", reason) for name in left)
+    return replace(roles, models=kept, unused_scores=(*roles.unused_scores, *left))

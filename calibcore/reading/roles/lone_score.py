@@ -7,18 +7,17 @@ import numpy as np
 
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed, quoted
-from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import ModelColumns
-from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats
 from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
 from calibcore.reading.outcome_words import LETTER_GRADES, PAIRS, outcome_of, outcome_of_class
-from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Ambiguity, Answer
+from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Ambiguity, Answer, MissingRole
 from calibcore.reading.roles import evidence
+from calibcore.reading.roles.candidates import Candidates
+from calibcore.reading.roles.pairing import Pairing, chance_that
 from calibcore.reading.roles.profile import Column
-from calibcore.reading.roles.reading import Reading, chance_that, in_words
-from calibcore.reading.roles.scores import Scores
+from calibcore.reading.roles.scores import Scores, is_numbered_model
 from calibcore.reading.vocabulary import Trust
 
 _STRAY_SHARE = 0.05
@@ -26,37 +25,84 @@ _FEWEST_HIGH = 8
 """Fewer scores than this can all be above 0.5 by chance."""
 
 
-def of_one_class(
-    scores: Scores, label: Column, options: ReadOptions, positive: str | None
-) -> Reading:
-    """The scores as the probability of `positive`, or else of 1, true or yes."""
-    model = replace(scores.model, label=(label.name,), meaning="positive")
+def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
+    """A class's probability, unless a grade or a predicted class shows it to be a confidence."""
+    if label.is_list:
+        return None
+    options, positive = table.options, table.options.positive
+    if positive is None and not options.outcome and not is_numbered_model(scores, table.columns):
+        positive = _class_in_name(scores.name, label)
+    meaning = options.meaning or ("positive" if positive and not options.predicted else None)
+    if meaning != "positive" and not options.predicted and _is_grade(label, scores, table):
+        graded = _of_grades(scores, label, table)
+        return graded if meaning or table.given else _unless_cut(graded, table)
+    plain = _of_one_class(scores, label, table, positive or table.positive)
+    if meaning == "positive":
+        return plain
+    has_unnamed = plain.outcomes is None or scores.is_never_below_half
+    predictions = table.predictions_of(label, scores, has_unnamed=has_unnamed)
+    guesses = [_of_predictions(scores, label, column) for column in predictions]
+    if not meaning and any(np.array_equal(g.outcomes, plain.outcomes) for g in guesses if g.fits):
+        return plain  # Every prediction is the positive class, so both readings are the same.
+    if fitting := [guess for guess in guesses if _is_confidence(guess, plain, table)]:
+        return _only_prediction(fitting)
+    if meaning == "top-label":
+        return _of_grades(scores, label, table)
+    if plain.outcomes is None:
+        return plain
+    if scores.is_never_below_half:
+        return _asking_if_confidence(plain, table, [g for g in guesses if g.evidence.is_related])
+    return _checked_for_reversal(plain, table)
+
+
+def unlabelled(scores: Scores, table: Candidates) -> ModelColumns:
+    """With no outcomes to go by, the score's name says what it is for."""
+    options, negative = table.options, names.negative_in(scores.name)
+    meaning = options.meaning or ("top-label" if names.is_confidence(scores.name) else "positive")
+    model = replace(scores.model, meaning=meaning, positive=options.positive)
+    is_other = meaning != "positive" or (options.positive and options.score)
+    if negative in (None, "wrong", "incorrect") or is_other:
+        return model
+    positive = "0" if negative in ("neg", "negative") else negative
+    return model if is_numbered_model(scores, table.columns) else replace(model, positive=positive)
+
+
+def _of_one_class(scores: Scores, label: Column, table: Candidates, event: str | None) -> Pairing:
+    """The scores as the probability of `event`, or else of 1, true or yes."""
+    model = replace(
+        scores.model, label=(label.name,), meaning="positive", resolved=table.resolved(label)
+    )
+    if label.is_partial_credit and not model.resolved:
+        return Pairing(scores, model, question=_asking_for_cut_off(label))
     try:
-        model = _with_classes(model, label, positive, skips=options.skip_invalid)
-    except InputError as error:
-        return Reading(scores, model, doubt=error)
+        model = _with_classes(model, label, event, skips=table.options.skip_invalid)
+    except MissingRole as problem:
+        return Pairing(scores, model, question=problem)
     if not model.classes:
-        return _asking_which_class(scores, label, options, model)
+        return _asking_which_class(scores, label, table, model)
     found = outcomes.of_one_score(label.levels, model).known
-    return Reading(scores, model, evidence.of_scores(scores.probabilities, found), found)
+    if len(np.unique(found[found >= 0])) == 1 and not table.options.missing_label:
+        # A column may mark only the events. What its blanks mean is asked once it is chosen.
+        found = np.where(found < 0, 1 - found.max(), found)
+    return Pairing(scores, model, evidence.of_scores(scores.probabilities, found), found)
 
 
-def of_grades(scores: Scores, label: Column, options: ReadOptions) -> Reading:
+def _of_grades(scores: Scores, label: Column, table: Candidates) -> Pairing:
     """The scores as a confidence, beside a column that says whether each answer was right."""
     is_flag = names.is_mistake(label.name) and label.is_indicator and not label.is_verdict
-    positive = options.positive or ("0" if is_flag else None)
-    reading = of_one_class(scores, label, options, positive)
-    return replace(reading, model=replace(reading.model, meaning="top-label", positive=positive))
+    positive = table.options.positive or ("0" if is_flag and not table.options.outcome else None)
+    pairing = _of_one_class(scores, label, table, positive)
+    return replace(pairing, model=replace(pairing.model, meaning="top-label", positive=positive))
 
 
-def of_predictions(scores: Scores, label: Column, predicted: Column) -> Reading:
+def _of_predictions(scores: Scores, label: Column, predicted: Column) -> Pairing:
     """The scores as the confidence in a column of predicted classes."""
     model = replace(
         scores.model, label=(label.name,), predicted=predicted.name, meaning="top-label"
     )
     true, guessed, classes = outcomes.shared_codes(label.levels, predicted.levels)
     if problem := _other_coding(label, predicted, is_apart=not np.isin(true, guessed).any()):
-        return Reading(scores, model, doubt=problem)
+        return Pairing(scores, model, question=problem)
     confidence = scores.probabilities
     if len(classes) == 2:
         implied = np.select([guessed == 1, guessed == 0], [confidence, 1 - confidence], np.nan)
@@ -64,23 +110,17 @@ def of_predictions(scores: Scores, label: Column, predicted: Column) -> Reading:
     else:
         found = evidence.of_agreement(true, guessed, confidence)
     right = outcomes.of_predictions(label.levels, predicted.levels).known
-    return Reading(scores, model, found, right, of_confidence=evidence.of_scores(confidence, right))
+    return Pairing(scores, model, found, right, of_confidence=evidence.of_scores(confidence, right))
 
 
-def high_class(scores: Scores, predicted: Column) -> str | None:
-    """If a cut-off on the scores gives the predicted class, the class above it."""
-    sides = _sides(scores, predicted)
-    pairs = zip(sides, reversed(sides), strict=True)
-    return next((high for high, low in pairs if evidence.is_above(sides[high], sides[low])), None)
+def _is_grade(label: Column, scores: Scores, table: Candidates) -> bool:
+    if table.options.outcome:  # The name of a stated outcome says nothing about its meaning.
+        return names.is_confidence(scores.name)
+    is_flag = names.is_mistake(label.name) or names.is_called(label.name, "grade")
+    return label.is_verdict or (is_flag and label.is_indicator and names.is_confidence(scores.name))
 
 
-def is_reflected(scores: Scores, predicted: Column) -> bool:
-    """As the confidence in whichever class a cut-off picks is: p above it, and 1 - p below."""
-    lowest = [side.min() for side in _sides(scores, predicted).values() if side.size]
-    return len(lowest) == 2 and sum(lowest) >= 0.999 and scores.scale != "logit"
-
-
-def class_in_name(score: str, label: Column) -> str | None:
+def _class_in_name(score: str, label: Column) -> str | None:
     """The class that a name such as p_churn or prob_0 is for."""
     if names.is_confidence(score):
         return None
@@ -98,29 +138,42 @@ def class_in_name(score: str, label: Column) -> str | None:
     return None
 
 
-def asking_if_confidence(reading: Reading, label: Column, others: Sequence[Reading]) -> Reading:
-    """For a score that is never below 0.5. `others` take some column for the predicted class."""
-    scores, title = reading.scores, quoted(label.name)
-    is_few = reading.evidence.n < _FEWEST_HIGH or len(label.classes) < 2
-    is_sure = reading.trust is Trust.CERTAIN and (
-        reading.evidence.stands or (scores.trust is Trust.CERTAIN and reading.evidence.is_related)
+def _is_confidence(guess: Pairing, plain: Pairing, table: Candidates) -> bool:
+    """Whether the scores are about a column's predicted classes, and not about one class."""
+    scores, found = guess.scores, guess.evidence
+    label, predicted = (table.columns[n or ""] for n in (*guess.model.label, guess.model.predicted))
+    if predicted not in table.predictions:
+        is_likely = found.stands or (plain.outcomes is None and found.beats_base_rate)
+        return is_likely and guess.outcomes is not None and bool((guess.outcomes == 0).any())
+    if table.options.meaning or plain.outcomes is None or scores.is_never_below_half:
+        return True
+    is_cut = _high_class(scores, predicted) is not None
+    if guess.question or (is_cut and predicted.is_indicator):
+        return False
+    if len(outcomes.shared_codes(label.levels, predicted.levels)[2]) > 2:
+        return found.stands or (found.is_unrefuted and not plain.evidence.stands)
+    is_stated = names.is_confidence(scores.name) and (
+        found.is_related or not plain.evidence.is_related
     )
-    is_other = is_few or is_sure or scores.is_constant
-    if is_other and not names.is_confidence(scores.name):
-        return reading
-    answers = [Answer(in_words(scores, r.model), {"predicted": r.model.predicted}) for r in others]
-    if label.is_indicator:
-        grade = chance_that(scores, f"the answer is right, which {title} records")
-        answers.append(Answer(grade, {"meaning": "top-label"}))
-    if reading.doubt is None:
-        answers.append(Answer(in_words(scores, reading.model), {"meaning": "positive"}))
-    elif isinstance(reading.doubt, Ambiguity):
-        answers += reading.doubt.answers
-    question = (
-        f"{quoted(scores.name)} is never below 0.5, like the confidence in a predicted class. What "
-        f"does it mean? If {title} holds that prediction, the true labels are missing."
-    )
-    return replace(reading, doubt=Ambiguity(question, answers))
+    # The confidence in whichever class a cut-off picks is p above it, and 1 - p below.
+    lowest = sum(side.min() for side in _sides(scores, predicted).values() if side.size)
+    return not is_cut and (is_stated or (lowest >= 0.999 and scores.scale != "logit"))
+
+
+def _high_class(scores: Scores, predicted: Column) -> str | None:
+    """If a cut-off on the scores gives the predicted class, the class above it."""
+    sides = _sides(scores, predicted)
+    pairs = zip(sides, reversed(sides), strict=True)
+    return next((high for high, low in pairs if evidence.is_above(sides[high], sides[low])), None)
+
+
+def _sides(scores: Scores, predicted: Column) -> dict[str, Floats]:
+    """The scores of each of two predicted classes."""
+    found, p = predicted.levels, scores.probabilities
+    return {
+        key: p[(found.mapped([own == key for own in found.keys]) == 1) & np.isfinite(p)]
+        for key in (predicted.classes if len(predicted.classes) == 2 else ())
+    }
 
 
 def _with_classes(
@@ -135,22 +188,22 @@ def _with_classes(
     elif _are_outcomes(sizes, words, key, skips=skips):
         if {"0", "-1"} <= {*words}:
             words.remove(min(("-1", "0"), key=sizes.__getitem__))
-        pair = max(PAIRS, key=lambda pair: sum(name in words for name in pair))
-        pair = pair[::-1] if key and outcome_of(key) == 0 else pair
-        return replace(model, classes=pair, positive=pair[1])
+        both = max(PAIRS, key=lambda both: sum(name in words for name in both))
+        both = both[::-1] if key and outcome_of(key) == 0 else both
+        return replace(model, classes=both, positive=both[1])
     if key is None:
         return model
     others = sorted(sizes.keys() - {key}, key=lambda name: (-sizes[name], name))
     if key not in label.levels.keys and len(others) > 1:
-        raise InputError(
+        raise MissingRole(
             f"The positive class {quoted(positive or '')} is not in {quoted(label.name)}, which "
             f"holds {listed(sorted(spelling.values()))}."
         )
     event = spelling.get(key) or positive or key
     # A rare third label is more likely a slip than a class.
     is_rest = sum(sizes[name] for name in others[1:]) >= _STRAY_SHARE * sum(sizes.values())
-    negative = f"not {event}" if is_rest or not others else spelling[others[0]]
     is_rest = is_rest or not others
+    negative = f"not {event}" if is_rest else spelling[others[0]]
     return replace(model, classes=(negative, event), positive=event, is_against_rest=is_rest)
 
 
@@ -167,58 +220,128 @@ def _are_outcomes(sizes: dict[str, int], words: list[str], key: str | None, *, s
     return share <= 0.2 or (share <= 0.5 and sum(others) < 10) or (skips and is_pair)
 
 
+def _asking_for_cut_off(label: Column) -> Ambiguity:
+    return Ambiguity(
+        f"{quoted(label.name)} holds many values between 0 and 1, as partial credit does, but an "
+        "outcome either happens or does not. From which value does it count?",
+        [
+            Answer("From 0.5", {"outcome": f"{label.name} >= 0.5"}),
+            Answer("Only full credit counts", {"outcome": f"{label.name} >= 1"}),
+        ],
+    )
+
+
 def _asking_which_class(
-    scores: Scores, label: Column, options: ReadOptions, model: ModelColumns
-) -> Reading:
+    scores: Scores, label: Column, table: Candidates, model: ModelColumns
+) -> Pairing:
     shown = sorted(label.levels.spellings[key] for key in label.classes)
-    each = [of_one_class(scores, label, options, name) for name in shown[:MOST_OFFERED]]
-    each.sort(key=lambda reading: -reading.evidence.z)
-    answers = as_classes(each)
-    if 0 < len(shown) <= 2:
-        question = f"{quoted(label.name)} holds {listed(shown)}. Which is the positive class, whose"
-        doubt = Ambiguity(f"{question} probability {quoted(scores.name)} gives?", answers)
-        return replace(each[0], doubt=doubt)
     problem = (
         f"{quoted(label.name)} holds {len(shown):,} different labels ({listed(shown)}), but each "
         "row has one score. That needs a column of predicted classes or of right and wrong, or a "
         "score column for each class."
     )
     if len(shown) > MOST_OFFERED:
-        return Reading(scores, model, doubt=InputError(problem))
+        return Pairing(scores, model, question=MissingRole(problem))
+    each = [_of_one_class(scores, label, table, name) for name in shown]
+    each.sort(key=lambda pairing: -pairing.evidence.z)
+    if len(shown) <= 2:
+        question = f"{quoted(label.name)} holds {listed(shown)}. Which is the positive class, whose"
+        asked = Ambiguity(f"{question} probability {quoted(scores.name)} gives?", _as_classes(each))
+        return replace(each[0], question=asked)
+    answers = _as_classes([pairing for pairing in each if pairing.evidence.is_unrefuted])
     if {0, 1} <= set(map(outcome_of, label.classes)):
         others = listed((name for name in shown if outcome_of(label_key(name)) is None), word="or")
         answers.append(replace(SKIP_INVALID, label=f"Leave out the rows with {others}"))
-    return Reading(scores, model, doubt=Ambiguity(f"{problem} Or is it for one class?", answers))
+    asked = Ambiguity(f"{problem} Or is it for one class?", answers)
+    return Pairing(
+        scores, model, each[0].evidence, None, asked if answers else MissingRole(problem)
+    )
 
 
-def as_classes(readings: Sequence[Reading]) -> list[Answer]:
-    return [Answer(in_words(r.scores, r.model), {"positive": r.model.positive}) for r in readings]
+def _as_classes(pairings: Sequence[Pairing]) -> list[Answer]:
+    return [Answer(p.in_words(), {"positive": p.model.positive}) for p in pairings]
 
 
-def _sides(scores: Scores, predicted: Column) -> dict[str, Floats]:
-    """The scores of each of two predicted classes."""
-    found, p = predicted.levels, scores.probabilities
-    return {
-        key: p[(found.mapped([own == key for own in found.keys]) == 1) & np.isfinite(p)]
-        for key in (predicted.classes if len(predicted.classes) == 2 else ())
-    }
+def _asking_if_confidence(plain: Pairing, table: Candidates, guesses: list[Pairing]) -> Pairing:
+    """For a score that is never below 0.5. `guesses` take some column for the predicted class."""
+    scores, found, label = plain.scores, plain.evidence, table.columns[plain.model.label[0]]
+    is_few = found.n < _FEWEST_HIGH or len(label.classes) < 2 or scores.is_constant
+    is_shown = found.stands or (scores.trust is Trust.CERTAIN and found.is_related)
+    is_sure = table.trust(label) is Trust.CERTAIN and is_shown
+    if (is_few or is_sure) and not names.is_confidence(scores.name):
+        return plain
+    title = quoted(label.name)
+    answers = [Answer(p.in_words(), {"predicted": p.model.predicted}) for p in guesses[:3]]
+    if label.is_indicator:
+        grade = chance_that(scores, f"the answer is right, which {title} records")
+        answers.append(Answer(grade, {"meaning": "top-label"}))
+    positive = [Answer(plain.in_words(), {"meaning": "positive"})]
+    question = (
+        f"{quoted(scores.name)} is never below 0.5, like the confidence in a predicted class. What "
+        f"does it mean? If {title} holds that prediction, the true labels are missing."
+    )
+    answers += plain.question.answers if plain.question else positive
+    return replace(plain, question=Ambiguity(question, answers))
 
 
-def _other_coding(label: Column, predicted: Column, *, is_apart: bool) -> InputError | None:
+def _unless_cut(graded: Pairing, table: Candidates) -> Pairing:
+    """Scores that a cut-off turns into the prediction are for one class, and not for a grade."""
+    scores = graded.scores
+    cut = next((column for column in table.predictions if _high_class(scores, column)), None)
+    if cut is None or scores.is_never_below_half or not graded.evidence.can_tell:
+        return graded
+    question = (
+        f"{quoted(cut.name)} follows from a cut-off on {quoted(scores.name)}, so that looks like "
+        "one class's probability, which needs a column with the true class. Is it a confidence?"
+    )
+    answer = Answer(graded.in_words(), {"meaning": "top-label"})
+    return Pairing(scores, graded.model, question=Ambiguity(question, [answer]))
+
+
+def _only_prediction(guesses: list[Pairing]) -> Pairing:
+    def merit(guess: Pairing) -> tuple[bool, bool, bool]:
+        is_named = names.is_predicted(guess.model.predicted or "")
+        return guess.question is None, guess.evidence.is_related, is_named
+
+    guesses = sorted(guesses, key=lambda guess: (-guess.evidence.z, guess.model.predicted))
+    best = max(guesses, key=merit)
+    alike = [guess for guess in guesses if merit(guess) == merit(best)]
+    if best.question or all(map(best.has_outcomes_of, alike)):
+        return best
+    question = f"Which column has the prediction that {quoted(best.scores.name)} is about?"
+    answers = [Answer(p.in_words(), {"predicted": p.model.predicted}) for p in alike]
+    return replace(best, question=Ambiguity(question, answers[:MOST_OFFERED]))
+
+
+def _checked_for_reversal(plain: Pairing, table: Candidates) -> Pairing:
+    """It is a common slip to save the first column of predict_proba."""
+    scores, label = plain.scores, table.columns[plain.model.label[0]]
+    if plain.question or plain.evidence.is_related:
+        return plain
+    signs = [
+        f"{quoted(column.name)} is {quoted(high)}"
+        for column in table.predictions
+        if (high := _high_class(scores, column)) and outcome_of(high) == 0
+    ]
+    if plain.evidence.is_reversed and min(table.trust(label), scores.trust) < Trust.CERTAIN:
+        signs.append(f"{quoted(label.name)} is more often {quoted(plain.model.classes[0])}")
+    if not signs:
+        return plain
+    other = _of_one_class(scores, label, table, plain.model.classes[0])
+    question = f"{signs[0]} where {quoted(scores.name)} is high. Which class is that score for?"
+    return replace(other, question=Ambiguity(question, _as_classes([other, plain])))
+
+
+def _other_coding(label: Column, predicted: Column, *, is_apart: bool) -> MissingRole | None:
     truth, guess = {*label.classes}, {*predicted.classes}
     are_numbers = [all(name.isdigit() for name in found) for found in (truth, guess)]
-    is_shifted = (
-        all(are_numbers)
-        and len(truth) > 2
-        and any(
-            {str(int(name) + 1) for name in low} == high and "0" in low
-            for low, high in ((truth, guess), (guess, truth))
-        )
-    )
+    low, high = (truth, guess) if "0" in truth else (guess, truth)
+    is_counted = all(are_numbers) and len(truth) > 2 and "0" in low
+    is_shifted = is_counted and {str(int(name) + 1) for name in low} == high
     is_apart = is_apart and (len(truth) > 1 or are_numbers[0] != are_numbers[1])
     if not (truth and guess and (is_shifted or is_apart)):
         return None
-    return InputError(
+    return MissingRole(
         f"{quoted(label.name)} holds {listed(sorted(truth), 4)}, but {quoted(predicted.name)} "
         f"holds {listed(sorted(guess), 4)}. The true and predicted classes must be written in the "
         "same way."

@@ -19,7 +19,7 @@ def one_row_a_case(sheet: Sheet, options: ReadOptions) -> Sheet:
     """With a column for each class, if that is what the table holds. Otherwise as it is."""
     if options.score or sheet.frame.shape[1] > _MOST_COLUMNS:
         return sheet
-    columns = Profile(sheet.frame)
+    columns = Profile.of(sheet, options)
     ids = [column for column in columns if names.is_id(column.name)]
     scores = [c for c in columns if ids and names.score_strength(c.name) and c.is_fractional]
     if len(scores) != 1 or scores[0].is_list:

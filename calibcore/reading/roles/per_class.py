@@ -16,11 +16,12 @@ from calibcore.numerics.arrays import Ints
 from calibcore.reading import outcomes, values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.outcome_words import PAIRS, are_opposites, outcome_of, outcome_of_class
-from calibcore.reading.questions import Ambiguity, Answer
+from calibcore.reading.questions import Ambiguity, Answer, MissingRole
+from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.class_columns import coverage
 from calibcore.reading.roles.evidence import Evidence, of_scores
+from calibcore.reading.roles.pairing import Pairing
 from calibcore.reading.roles.profile import Column, Profile, stacked, sums_to_one
-from calibcore.reading.roles.reading import Reading
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.values import Levels
 from calibcore.reading.vocabulary import Trust
@@ -30,26 +31,36 @@ _MOSTLY_ONE_HOT = 0.9
 _BEST_FIRST = "The first answer fits the scores best."
 
 
-def of_label(
-    scores: Scores, label: Column, options: ReadOptions, option_lists: Sequence[Column]
-) -> Reading:
+def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
+    if label.is_list:
+        return of_marks(scores, [label], table.options)
+    keys = [label_key(name) for name in scores.classes[:3]]
+    if label.is_verdict and (not are_opposites(keys) or keys[0].isdigit()):
+        return None  # Right or wrong says nothing about which class was true.
+    pairing = _of_label(scores, label, table)
+    # Beside a score for each class or option, these vague names are the usual ones.
+    is_usual = names.key(label.name) in ("class", "answer") and len(label.classes) > 1
+    return replace(pairing, trust=Trust.USUAL) if is_usual and pairing.fits else pairing
+
+
+def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
     """By name if the labels name the classes, and otherwise by position."""
     model, found = replace(scores.model, label=(label.name,)), label.levels
-    for choices in option_lists if label.is_text and not scores.classes else ():
+    for choices in table.called("options") if label.is_text and not scores.classes else ():
         positions = values.levels(values.among_choices(choices.sample, label.sample))
         # Options can themselves be letters, so a few matches prove nothing.
         if positions.share(str.isdigit) > 0.8:
             model, found = replace(model, choices=choices.name), positions
-    first = 0 if model.choices else options.first_label
+    first = 0 if model.choices else table.options.first_label
     if first is None and (covered := coverage(scores, label)):
         if found.keys != [*map(label_key, scores.classes)] and _has_full_names(model, found):
             model = replace(model, classes=model.scores)
-        reading = _tested(scores, model, found)
+        pairing = _tested(scores, model, found)
         is_worded = label.is_text and covered > 0.5 and not label.is_indicator
         trust = Trust.USUAL if is_worded else Trust.NONE
-        reading = replace(reading, doubt=_if_shifted(model, found), trust=trust)
+        pairing = replace(pairing, question=_if_shifted(model, found), trust=trust)
         # Where many labels are no class, the rest say nothing for this column.
-        return reading if covered > 0.9 or is_worded else replace(reading, evidence=Evidence())
+        return pairing if covered > 0.9 or is_worded else replace(pairing, evidence=Evidence())
     if found.share(str.isdigit) > 0.5 and not _is_signed(found, scores.size):
         return _by_number(scores, model, found, first)
     if spelled := _spelled_otherwise(scores, found):
@@ -60,10 +71,10 @@ def of_label(
     if len(found.classes) == scores.size <= _MOST_REORDERED:
         return _asking_for_names(scores, model, found, problem)
     advice = "Name each column after its class, or give the labels as positions from 0."
-    return Reading(scores, model, doubt=InputError(f"{problem} {advice}"))
+    return Pairing(scores, model, question=MissingRole(f"{problem} {advice}"))
 
 
-def of_marks(scores: Scores, marks: Sequence[Column], options: ReadOptions) -> Reading:
+def of_marks(scores: Scores, marks: Sequence[Column], options: ReadOptions) -> Pairing:
     """For 0/1 columns, or lists of 0 and 1: one-hot, or else a label for each score."""
     classes = scores.classes or tuple(map(str, range(scores.size)))
     model = replace(scores.model, label=tuple(column.name for column in marks), classes=classes)
@@ -71,16 +82,16 @@ def of_marks(scores: Scores, marks: Sequence[Column], options: ReadOptions) -> R
     try:
         found = outcomes.of_marks(matrix, classes)
     except InputError as error:
-        return Reading(scores, model, doubt=error.prefaced(f"In {listed(model.label, 3)}:"))
+        return Pairing(scores, model, question=MissingRole(f"In {listed(model.label, 3)}: {error}"))
     is_one_hot = np.mean(found.codes < len(classes)) >= _MOSTLY_ONE_HOT
     if options.multi_label or not (is_one_hot or len(found.codes) < 3):
         written = scores.written.values.astype(np.float64)
         each = written if scores.scale == "probability" else expit(written)
         labels = np.where(np.isin(matrix.values, (0, 1)), matrix.values, -1).astype(np.int8)
         pooled = of_scores(each.ravel(), labels.ravel())
-        return Reading(scores, model, pooled, labels, is_multi_label=True)
+        return Pairing(scores, model, pooled, labels, is_multi_label=True)
     tested = of_scores(scores.probabilities, found.known)
-    return Reading(scores, with_positive(model), tested, found.known)
+    return Pairing(scores, with_positive(model), tested, found.known)
 
 
 def with_positive(model: ModelColumns) -> ModelColumns:
@@ -120,10 +131,10 @@ def ask_about_neighbours(scores: Scores, columns: Profile) -> None:
     )
 
 
-def _tested(scores: Scores, model: ModelColumns, found: Levels) -> Reading:
+def _tested(scores: Scores, model: ModelColumns, found: Levels) -> Pairing:
     known = outcomes.of_classes(found, model).known[:: scores.step]
     tested = of_scores(scores.probabilities, known)
-    return Reading(scores, with_positive(model), tested, known)
+    return Pairing(scores, with_positive(model), tested, known)
 
 
 def _has_full_names(model: ModelColumns, found: Levels) -> bool:
@@ -172,10 +183,10 @@ def _if_shifted(model: ModelColumns, found: Levels) -> Ambiguity | None:
     return None
 
 
-def _by_number(scores: Scores, model: ModelColumns, found: Levels, given: int | None) -> Reading:
+def _by_number(scores: Scores, model: ModelColumns, found: Levels, given: int | None) -> Pairing:
     size, label = scores.size, quoted(model.label[0])
 
-    def counting_from(first: int) -> Reading:
+    def counting_from(first: int) -> Pairing:
         numbers = tuple(str(first + at) for at in range(size))
         numbered = replace(model, classes=model.classes or numbers, label_values=numbers)
         return _tested(scores, numbered, found)
@@ -183,66 +194,66 @@ def _by_number(scores: Scores, model: ModelColumns, found: Levels, given: int | 
     if given is not None:
         return counting_from(given)
     first = int("0" not in found.classes and str(size) in found.classes)
-    reading = counting_from(first)
-    assert reading.outcomes is not None
-    if np.mean(reading.outcomes >= 0) < 0.7 * np.mean(found.codes >= 0):
-        return replace(reading, evidence=Evidence())
+    pairing = counting_from(first)
+    assert pairing.outcomes is not None
+    if np.mean(pairing.outcomes >= 0) < 0.7 * np.mean(found.codes >= 0):
+        return replace(pairing, evidence=Evidence())
     if not {"0", str(size)} & found.classes.keys():
         other = counting_from(1)
-        if _hits(reading) <= 2 * _hits(other):
+        if _hits(pairing) <= 2 * _hits(other):
             question = (
                 f"The labels in {label} include neither 0 nor {size}. Are the {size} classes "
                 "numbered from 0 or from 1?"
             )
             answers = (Answer(f"From {start}", {"first_label": start}) for start in (0, 1))
-            return replace(other, doubt=Ambiguity(question, answers))
+            return replace(other, question=Ambiguity(question, answers))
     if len(model.scores) > 1 and model.classes:
-        return _asking_about_order(reading, first)
-    if reading.evidence.can_tell and (np.diff(scores.probabilities, axis=1) <= 0).all():
+        return _asking_about_order(pairing, first)
+    if pairing.evidence.can_tell and (np.diff(scores.probabilities, axis=1) <= 0).all():
         problem = (
             f"Every list in {listed(model.scores)} is sorted by score, so a position in it is not "
             "a class. Add the list of classes that goes with it."
         )
-        return replace(reading, doubt=InputError(problem))
-    return reading
+        return replace(pairing, question=MissingRole(problem))
+    return pairing
 
 
-def _hits(reading: Reading) -> int:
-    return int(np.count_nonzero(reading.scores.probabilities.argmax(axis=1) == reading.outcomes))
+def _hits(pairing: Pairing) -> int:
+    return int(np.count_nonzero(pairing.scores.probabilities.argmax(axis=1) == pairing.outcomes))
 
 
-def _asking_about_order(reading: Reading, first: int) -> Reading:
+def _asking_about_order(pairing: Pairing, first: int) -> Pairing:
     """Numbers count named classes in the order written only if no other order fits better."""
-    scores, labels = reading.scores, reading.outcomes
+    scores, labels = pairing.scores, pairing.outcomes
     assert labels is not None
     written = np.arange(scores.size)
     orders = _best_first(scores, labels, [written, np.argsort(scores.classes)])
-    if orders[0] is written and scores.is_ordered and reading.evidence.is_unrefuted:
-        return reading
+    if orders[0] is written and scores.is_ordered and pairing.evidence.is_unrefuted:
+        return pairing
 
     def answer(order: Ints) -> Answer:
         meanings = (f"{first + at} is {quoted(scores.classes[k])}" for at, k in enumerate(order))
-        columns = tuple(reading.model.scores[k] for k in order)
+        columns = tuple(pairing.model.scores[k] for k in order)
         return Answer(listed(meanings, 4, show=str), {"classes": columns, "first_label": first})
 
     question = (
-        f"{quoted(reading.model.label[0])} holds numbers, but the classes have names, and nothing "
+        f"{quoted(pairing.model.label[0])} holds numbers, but the classes have names, and nothing "
         f"says which is which. {_BEST_FIRST}"
     )
     tested = of_scores(scores.probabilities[:, orders[0]], labels)
-    return replace(reading, evidence=tested, doubt=Ambiguity(question, map(answer, orders)))
+    return replace(pairing, evidence=tested, question=Ambiguity(question, map(answer, orders)))
 
 
-def _asking_for_names(scores: Scores, model: ModelColumns, found: Levels, problem: str) -> Reading:
+def _asking_for_names(scores: Scores, model: ModelColumns, found: Levels, problem: str) -> Pairing:
     """The classes are often in alphabetical order, but only the user can know."""
     labels = tuple(sorted(found.spellings[key] for key in found.classes))
     codes = outcomes.of_classes(found, replace(model, classes=labels)).known[:: scores.step]
     orders = _best_first(scores, codes, [np.arange(scores.size)])
     named = (tuple(labels[at] for at in np.argsort(order)) for order in orders)
     answers = (Answer(f"{listed(own, 4)}, in that order", {"class_names": own}) for own in named)
-    doubt = Ambiguity(f"{problem} Which classes are the scores for? {_BEST_FIRST}", answers)
+    asked = Ambiguity(f"{problem} Which classes are the scores for? {_BEST_FIRST}", answers)
     tested = of_scores(scores.probabilities[:, orders[0]], codes)
-    return Reading(scores, model, tested, codes, doubt)
+    return Pairing(scores, model, tested, codes, asked)
 
 
 def _best_first(scores: Scores, labels: Ints, orders: list[Ints]) -> list[Ints]:

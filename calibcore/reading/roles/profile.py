@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed, quoted
+from calibcore.core.read_options import ReadOptions
 from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats, Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
+from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.outcome_words import LETTER_GRADES, VERDICTS, outcome_of
 
 _SAMPLED_CELLS = 1_000_000
@@ -169,6 +172,14 @@ class Column:
         return not self.is_fractional and self.share_of_outcomes == 1
 
     @cached_property
+    def is_partial_credit(self) -> bool:
+        """Whether it has more values between 0 and 1 than draws or a few slips would give."""
+        if not self.is_numeric or self.share_in_unit < 1:
+            return False
+        between = self._known[(self._known > 0) & (self._known < 1)]
+        return len(np.unique(between)) > 2 and between.size > 0.02 * self._known.size
+
+    @cached_property
     def is_verdict(self) -> bool:
         """Whether it says right or wrong, as against which class was true."""
         is_named = names.is_correctness(self.name) and self.share_of_outcomes > 0.5
@@ -198,9 +209,24 @@ class Profile:
             rows = np.sort(np.random.default_rng(0).choice(len(frame), size, False, shuffle=False))
         kinds = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
         self._columns = {name: Column(name, own.kind, frame, rows) for name, own in kinds}
+        self.ignored: list[str] = []
+        self._set_aside: set[str] = set()
+
+    @classmethod
+    def of(cls, sheet: Sheet, options: ReadOptions) -> Self:
+        """It passes over the columns that the user ignored, or made groups or the split."""
+        profile = cls(sheet.frame)
+
+        def present(*wanted: str) -> list[str]:
+            keys = {name.casefold() for name in wanted if name not in sheet.frame}
+            return [name for name in sheet.frame if name in wanted or name.casefold() in keys]
+
+        profile.ignored = present(*options.ignore)
+        profile._set_aside = {*profile.ignored, *present(*options.group, options.split_by or "")}
+        return profile
 
     def __iter__(self) -> Iterator[Column]:
-        return iter(self._columns.values())
+        return (column for name, column in self._columns.items() if name not in self._set_aside)
 
     def __getitem__(self, name: str) -> Column:
         return self._columns[resolve(self._columns, name)]

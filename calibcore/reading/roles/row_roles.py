@@ -1,5 +1,7 @@
 """The roles that all models share: weights, counts, and the column that names each row's model."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -20,7 +22,9 @@ def row_roles(columns: Profile, options: ReadOptions) -> Roles:
             return columns[given].name if given else None
         return found[0].name if len(found) == 1 else None
 
-    counts = [column for column in columns if names.is_count(column.name) and column.is_numeric]
+    counts = [
+        column for column in columns if names.is_called(column.name, "count") and column.is_numeric
+    ]
     has_label = options.label or any(
         names.label_rank(column.name) in (0, 1) and column.n_values <= 3 for column in columns
     )
@@ -32,7 +36,7 @@ def row_roles(columns: Profile, options: ReadOptions) -> Roles:
         question = f"Which column has the number of cases that {quoted(events)} is out of?"
         answers = (Answer(quoted(name), {"count": name}) for name in whole[:8] if name != events)
         raise Ambiguity(question, answers)
-    weight = pick(options.weight, [c for c in columns if names.is_sampling_weight(c.name)])
+    weight = pick(options.weight, [c for c in columns if names.is_called(c.name, "weight")])
     model_by = pick(options.model_by, [] if options.model_by is not None else _by_model(columns))
     return Roles((), weight, count, events, model_by)
 
@@ -43,7 +47,7 @@ def ask_about_counts(columns: Profile, roles: Roles, options: ReadOptions) -> No
     if options.count is None and not roles.count and options.need_labels and len(others) == 1:
         column = others[0]
         is_whole = column.is_numeric and not (column.is_fractional or column.is_indicator)
-        if is_whole and names.is_count(column.name):
+        if is_whole and names.is_called(column.name, "count"):
             raise Ambiguity(
                 f"Does {quoted(column.name)} say how many cases each row stands for?",
                 [
@@ -55,7 +59,7 @@ def ask_about_counts(columns: Profile, roles: Roles, options: ReadOptions) -> No
 
 def _counts_events(column: Column) -> bool:
     is_tally = names.is_correctness(column.name) and column.share_of_outcomes < 0.5
-    return (names.is_events(column.name) or is_tally) and column.is_numeric
+    return (names.is_called(column.name, "events") or is_tally) and column.is_numeric
 
 
 def _by_model(columns: Profile) -> list[Column]:
@@ -68,7 +72,9 @@ def _by_model(columns: Profile) -> list[Column]:
         if len(found) > len(codes) / 2:
             continue
         shown = sorted(map(str, found))
-        is_sure = names.key(column.name) != "model" or any(map(names.is_of_a_model, shown))
+        is_sure = names.key(column.name) != "model" or any(
+            names.has(name, "model", "predicted") or re.search(r"\b[vV]\d", name) for name in shown
+        )
         is_even = np.ptp(np.bincount(codes)) == 0
         pooled = Answer("No, score all rows together", {"model_by": ""})
         if len(found) > MAX_MODELS:

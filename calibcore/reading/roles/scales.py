@@ -97,7 +97,7 @@ def _from_range(known: Floats, model: ModelColumns, *, is_named: bool) -> FileSc
     if not below.size and not model.is_per_class:
         problem = f"runs up to {example}, so it holds neither probabilities nor percentages"
         raise _Unsure(problem, "logit")
-    if model.meaning == "top-label" or names.is_margin(model.name):
+    if model.meaning == "top-label" or names.key(model.name) == "decisionscore":
         raise _Unsure(f"holds values such as {example}", "logit")
     return "log-probability" if is_logarithm else "logit"
 

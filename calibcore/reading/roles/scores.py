@@ -1,4 +1,4 @@
-"""The columns that may hold a model's scores, and how far their names can be trusted."""
+"""One model's scores, as far as they can be described without an outcome."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 from string import digits
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import entr, expit, softmax
 
 from calibcore.core.read_options import FileScale
 from calibcore.core.roles import ModelColumns
@@ -14,7 +14,7 @@ from calibcore.numerics.arrays import Floats
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.questions import Ambiguity
-from calibcore.reading.roles import scales
+from calibcore.reading.roles import evidence, scales
 from calibcore.reading.roles.profile import Column, Profile, stacked, sums_to_one
 from calibcore.reading.vocabulary import Trust
 
@@ -37,6 +37,27 @@ class Scores:
     @property
     def is_per_class(self) -> bool:
         return len(self.columns) > 1 or self.columns[0].is_list
+
+    @property
+    def rank(self) -> Trust:
+        """Its trust, in which y_prob is a peer of prob."""
+        return min(self.trust, Trust.USUAL)
+
+    @property
+    def has_score_word(self) -> bool:
+        return names.score_strength(self.name) > 0
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether its name or its range makes it worth testing beside better named scores."""
+        is_share = self.columns[0].is_fractional and self.columns[0].share_in_unit == 1
+        return self.trust > Trust.DOUBTFUL or self.has_score_word or is_share
+
+    def is_named_like(self, other: "Scores") -> bool:
+        """As prob_forest is like prob_network, and y_prob_base_rate like y_prob."""
+        ours, theirs = (set(names.words(s.name)) & names.ROLE_WORDS for s in (self, other))
+        is_other_named = names.own_words(other.name) or other.trust is Trust.CERTAIN
+        return bool(ours and ours == theirs and names.own_words(self.name) and is_other_named)
 
     @property
     def size(self) -> int:
@@ -76,7 +97,10 @@ class Scores:
         is_empty = np.isnan(scores).all(axis=1, keepdims=True)
         if is_logit:
             scores = softmax(np.nan_to_num(scores, nan=-np.inf).clip(-1e300, 1e300), axis=1)
-        return np.where(is_empty, np.nan, np.nan_to_num(scores).clip(0, 1))
+        scores = np.nan_to_num(scores).clip(0, 1)
+        # Options that leave most of a language model's probability to other tokens still rank.
+        sums = scores.sum(axis=1, keepdims=True)
+        return np.where(is_empty, np.nan, scores / np.where(sums > 0, sums, 1))
 
     @cached_property
     def is_never_below_half(self) -> bool:
@@ -100,12 +124,20 @@ class Scores:
         return spread
 
     def repeats(self, other: "Scores") -> bool:
-        """Whether this is the same model on another scale, or one class or the top of it."""
+        """Whether this is the same model on another scale, or one class or a summary of it."""
         if other.is_per_class and not self.is_per_class and other.step == 1:
             off = np.abs(other.probabilities - self.probabilities[:, None])
             if _are_close(off[:_COMPARED_ROWS].min(axis=1), self.probabilities):
                 return True
+            if names.is_confidence(self.name) and self._summarises(other.probabilities):
+                return True
         return _are_close(np.abs(self._top - other._top), self._top)
+
+    def _summarises(self, classes: Floats) -> bool:
+        """Whether it rises with the top probability, the margin, or a falling entropy."""
+        first, second = np.sort(classes, axis=1)[:, :-3:-1].T
+        summaries = (first, first - second, -entr(classes).sum(axis=1))
+        return any(evidence.likeness(self.probabilities, own) > 0.9 for own in summaries)
 
 
 def _are_close(distances: Floats, scores: Floats) -> bool:
@@ -123,31 +155,3 @@ def is_numbered_model(scores: Scores, columns: Profile) -> bool:
         return False
     alike = [c for c in columns if c.name.rstrip(digits) == stem and c.is_numeric][:20]
     return len(alike) > 1 and not sums_to_one(stacked(alike))
-
-
-def lone_trust(column: Column, *, is_only_fraction: bool) -> Trust | None:
-    """For one column of numbers. None if it cannot be a model."""
-    name = column.name
-    if not column.is_numeric or names.is_never_a_score(name) or names.is_id(name):
-        return None
-    if names.is_measure(name):
-        return None
-    strength = names.score_strength(name)
-    if strength == 2:
-        if column.is_indicator:
-            return Trust.VAGUE
-        return Trust.CERTAIN if names.is_certain_score(name) else Trust.USUAL
-    is_share = column.is_fractional and column.share_in_unit >= (0.5 if strength else 0.99)
-    if not strength:
-        is_plain = names.is_unnamed(name) and column.is_fractional and is_only_fraction
-        if names.label_rank(name) in (0, 1, 2):
-            # A submission has its scores under the name of the label.
-            return Trust.DOUBTFUL if is_share and not column.is_discrete else None
-        return Trust.NONE if is_share or is_plain else None
-    if not column.is_fractional and (names.is_predicted(name) or column.is_indicator):
-        return None
-    # A credit score or a team's score is not a prediction, where something likelier is at hand.
-    is_percent = names.scale_hint(name) == "percent"
-    if not names.own_words(name) or is_percent or (is_share and names.is_of_a_model(name)):
-        return Trust.VAGUE
-    return Trust.NONE if is_share else Trust.DOUBTFUL

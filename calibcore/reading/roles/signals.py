@@ -17,9 +17,10 @@ _OWN_GRADES = (MAJORITY_RIGHT, RESPONSE_RIGHT)
 
 
 def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
-    columns = Profile(sheet.frame)
+    columns = Profile.of(sheet, options)
     member = [columns[options.member].name] if options.member else []
-    found = [*sheet.derivations, *_ranking_columns(sheet, columns, options)]
+    derived = [signal for signal in sheet.derivations if signal.name not in columns.ignored]
+    found = [*derived, *_ranking_columns(sheet, columns, options)]
     if not found:
         return infer_roles(sheet.without(member), options)
 

@@ -14,10 +14,11 @@ from calibcore.reading import values
 from calibcore.reading.formats import cells, lists
 from calibcore.reading.formats.sheet import Derivation, LeftOutNote, Sheet
 from calibcore.reading.questions import SKIP_INVALID, Ambiguity, Answer, InvalidRows, first_rows
+from calibcore.reading.roles.evidence import likeness
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.signals import names
 from calibcore.reading.signals.members import first_members, holds_members
-from calibcore.reading.vocabulary import is_confidence
+from calibcore.reading.vocabulary import is_called, is_confidence
 from calibcore.signals import count_votes, stated_confidences
 from calibcore.signals.answers import are_right, plain_answers
 from calibcore.signals.ensembles import SINGLE
@@ -84,7 +85,7 @@ def _states_confidence(column: Column, options: ReadOptions, is_chosen: bool) ->
 
 
 def with_signals(sheet: Sheet, options: ReadOptions) -> Sheet:
-    columns = Profile(sheet.frame)
+    columns = Profile.of(sheet, options)
     inputs = SignalColumns.find(columns, options)
     if not inputs:
         return sheet
@@ -158,7 +159,7 @@ def _with_grades(
     """The column that says whether the model's own answer was right, if it is plain which."""
     verdicts = [column for column in columns if column.is_verdict and column.is_discrete]
     verdicts = [column for column in verdicts if column.name != MAJORITY_RIGHT]
-    verdicts = verdicts or [c for c in columns if names.is_grade(c.name) and c.is_indicator]
+    verdicts = verdicts or [c for c in columns if is_called(c.name, "grade") and c.is_indicator]
     is_given = truth is not None and truth.name in options.label
     if options.predicted or (options.label and not is_given):
         return sheet, None
@@ -201,6 +202,8 @@ def _with_tokens(
         sheet = _refuse_or_skip(sheet, error.rows, fault, options)
         tokens.values[np.isin(tokens.owners, error.rows)] = np.nan
         found = token_probabilities(tokens)
+    if (tokens.lengths <= 1).all():  # For answers of one token, the signals are all the same.
+        found = dict([next(iter(found.items()))])
     for name, scores in found.items():
         sheet = sheet.deriving(Derivation(prefix + name, column.name, label=label), scores)
     return sheet.noting(f"The token signals come from {quoted(column.name)}.")
@@ -251,6 +254,11 @@ def _with_votes(sheet: Sheet, column: Column, truth: Column | None) -> Sheet:
     return sheet.deriving(share, votes.share).deriving(entropy, votes.entropy).noting(note)
 
 
+def _is_copy(column: Column, stated: Floats) -> bool:
+    """Whether the file already has the confidences that its responses state, as numbers."""
+    return likeness(values.numbers(column.whole).values, stated) > 0.95
+
+
 def _with_stated(sheet: Sheet, column: Column, label: str | None, options: ReadOptions) -> Sheet:
     is_response = names.is_response(column.name)
     stated: Floats = stated_confidences(
@@ -259,6 +267,9 @@ def _with_stated(sheet: Sheet, column: Column, label: str | None, options: ReadO
         needs_cue=is_response,
         out_of=_TOP_OF_SCALE.get(options.scale),
     )
+    parsed = (c for c in Profile.of(sheet, options) if is_confidence(c.name) and c.is_numeric)
+    if is_response and not options.score and any(_is_copy(c, stated) for c in parsed):
+        return sheet
     found = Derivation(f"{column.name} (stated)", column.name, "stated", label)
     note = f"Read the confidence that {quoted(column.name)} states in figures or words."
     unread = column.whole[np.isnan(stated)].dropna().astype(str)

@@ -19,7 +19,7 @@ from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.roles.profile import Profile
 from calibcore.reading.signals import names
-from calibcore.reading.vocabulary import is_id, is_per_token, is_unnamed, score_strength
+from calibcore.reading.vocabulary import has, is_id, is_unnamed, score_strength
 
 _MOST_MEMBERS = 2_000
 
@@ -30,7 +30,7 @@ Codes = tuple[Ints, Ints]
 def holds_members(name: str, column: pd.Series) -> bool:
     """Whether each cell is members × classes."""
     is_named = score_strength(name) or is_unnamed(name) or names.is_ensemble(name)
-    if not is_named or is_per_token(name):
+    if not is_named or has(name, "token"):
         return False
     first = column.dropna().head(1)
     if first.empty or not lists.holds_sequences(first):

@@ -26,10 +26,6 @@ def is_response(name: str) -> bool:
     return key(name) in _RESPONSES
 
 
-def is_grade(name: str) -> bool:
-    return key(name) in ("score", "grade", "passed", "reward", "success")
-
-
 def truth_rank(name: str) -> int | None:
     """For the right answer's column: lower is surer."""
     rank = label_rank(name)

@@ -1,0 +1,189 @@
+"""Choose the models: a lead, which settles the outcome, and the scores that stand beside it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from calibcore.core.phrases import listed
+from calibcore.reading.questions import MOST_OFFERED, Ambiguity, Answer
+from calibcore.reading.roles import evidence
+from calibcore.reading.roles.candidates import Candidates
+from calibcore.reading.roles.outcome_choice import (
+    asking_which_outcome,
+    choose_outcome,
+    is_prediction,
+    paired,
+)
+from calibcore.reading.roles.pairing import Pairing
+from calibcore.reading.roles.scores import Scores
+from calibcore.reading.vocabulary import Trust
+
+_MOST_LEADS = 6
+"""So many scores of one rank are tried against every column. The rest follow the best of them."""
+
+
+def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairing], list[Pairing]]:
+    """The models, and the other scores beside the same outcome. Either may be empty.
+
+    A model may still have a question, and is then the likeliest answer to it.
+    """
+    own = _own_outcomes(proposed, table)
+    if (lead := _lead(proposed, own, table)) is None:
+        return [], []
+    found = [
+        lead if scores is lead.scores else own.get(scores) or _beside(lead, scores, table)
+        for scores in proposed
+        if scores is lead.scores or scores.is_likely
+    ]
+    pairings = [pairing for pairing in found if pairing]
+    if table.options.score:
+        return (pairings, []) if len(pairings) == len(proposed) else ([], [])
+    models = without_repeats([p for p in pairings if p is lead or _is_model(p, lead)])
+    models.sort(key=lambda p: (not p.for_scores.is_related, -p.scores.rank))
+    others = [pairing for pairing in pairings if pairing not in models]
+    rivals = [p for p in others if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
+    if rivals or not _is_shown(lead):
+        likeliest = sorted([*models, *rivals], key=lambda p: not p.for_scores.stands)
+        return [replace(likeliest[0], question=_which_scores(likeliest))], others
+    return models, others
+
+
+def without_repeats(pairings: Sequence[Pairing]) -> list[Pairing]:
+    """Two columns that are transforms of each other are one model: the fuller, plainer one."""
+
+    def plainness(pairing: Pairing) -> tuple[object, ...]:
+        scores, is_open = pairing.scores, pairing.question is not None
+        is_plain = pairing.model.meaning == "positive", scores.scale == "probability"
+        return not is_open, len(scores.columns), scores.is_per_class, is_plain, -len(scores.name)
+
+    kept: list[Pairing] = []
+    for pairing in sorted(pairings, key=lambda p: (plainness(p), p.scores.name), reverse=True):
+        if pairing.has_own_outcome or not any(pairing.scores.repeats(p.scores) for p in kept):
+            kept.append(pairing)
+    return [pairing for pairing in pairings if pairing in kept]
+
+
+def looks_like_model(pairing: Pairing, lead: Pairing) -> bool:
+    """With no telling name, a model is roughly calibrated, or ranks the cases as the lead does."""
+    found = pairing.for_scores
+    if pairing.scores.is_per_class or lead.scores.is_per_class or not found.can_tell:
+        return found.stands or not found.can_tell
+    likeness = evidence.likeness(pairing.scores.probabilities, lead.scores.probabilities)
+    return likeness >= 0.75 or (found.skill > 0 and found.misfit < 2 and likeness >= 0.4)
+
+
+def _own_outcomes(proposed: list[Scores], table: Candidates) -> dict[Scores, Pairing]:
+    """Where several scores have an outcome named for them, as the labels of one model do."""
+    own = {}
+    for scores in (scores for scores in proposed if scores.trust >= Trust.NONE):
+        if columns := table.named_for(scores):
+            found = paired(scores, [*dict.fromkeys([*columns, *table.named])], table)
+            usable = (p for p in found if p.fits and not is_prediction(p, found))
+            if first := next(
+                (p for p in usable if table.columns[p.model.label[0]] in columns), None
+            ):
+                own[scores] = replace(first, has_own_outcome=True)
+    return own if len({pairing.model.label for pairing in own.values()}) > 1 else {}
+
+
+def _lead(proposed: list[Scores], own: dict[Scores, Pairing], table: Candidates) -> Pairing | None:
+    """Of the best named scores that have an outcome, those that the values bear out best."""
+    labels = [column.levels.codes for column in table.named[:1] if column.is_discrete]
+
+    def promise(scores: Scores) -> tuple[int, bool, float]:
+        links = (abs(evidence.association(scores.columns[0].numbers, own)) for own in labels)
+        return scores.rank, scores.is_per_class, 0 if scores.is_per_class else sum(links)
+
+    def merit(pairing: Pairing) -> tuple[object, ...]:
+        found, scores = pairing.for_scores, pairing.scores
+        is_sure = pairing.question is None, scores.trust, not scores.is_constant
+        return pairing.fits, found.is_unrefuted, found.stands, is_sure, scores.is_per_class, found.z
+
+    ranks = groupby(sorted(proposed, key=promise, reverse=True), lambda scores: scores.rank)
+    for at, (rank, alike) in enumerate(ranks):
+        # Worse named scores could be a feature that predicts another, so they need a named outcome.
+        is_thorough = at == 0 and rank > Trust.DOUBTFUL
+        tried = (
+            own.get(scores) or choose_outcome(scores, table, is_thorough=is_thorough)
+            for scores in list(alike)[:_MOST_LEADS]
+        )
+        found = [p for p in tried if p and (at == 0 or p.trust >= Trust.USUAL) and _is_possible(p)]
+        if found:
+            sure = [p for p in found if p.evidence.stands and not p.question]
+            if not own and len({p.model.label for p in sure if p.trust < Trust.USUAL}) > 1:
+                return asking_which_outcome(sure, "The scores do not agree on one.")
+            return max(found, key=merit)
+    return None
+
+
+def _beside(lead: Pairing, scores: Scores, table: Candidates) -> Pairing | None:
+    """The scores against a well named outcome that suits them, or else against the lead's."""
+    named = choose_outcome(scores, table, is_thorough=False) if scores.rank > Trust.NONE else None
+    if named and (named.trust >= Trust.USUAL and not named.question):
+        return named
+    labels = [table.columns[name] for name in lead.model.label]
+    return next(iter(paired(scores, labels, table)), None) if len(labels) == 1 else None
+
+
+def _is_possible(pairing: Pairing) -> bool:
+    """Whether the scores' name or values are enough to offer them."""
+    found, scores = pairing.for_scores, pairing.scores
+    if scores.rank is Trust.DOUBTFUL:
+        return pairing.fits and found.is_unrefuted and found.skill > 0
+    return scores.has_score_word or scores.rank >= Trust.VAGUE or found.is_unrefuted
+
+
+def _is_shown(lead: Pairing) -> bool:
+    """Whether they are enough to take the scores unasked."""
+    found, rank = lead.for_scores, lead.scores.rank
+    is_borne_out = found.is_unrefuted and (found.is_strong or not found.can_tell)
+    return rank >= Trust.VAGUE or (rank is Trust.NONE and (is_borne_out or not lead.fits))
+
+
+def _is_model(pairing: Pairing, lead: Pairing) -> bool:
+    scores, found = pairing.scores, pairing.for_scores
+    if scores.rank is Trust.DOUBTFUL or pairing.question or not pairing.fits:
+        return False
+    if scores.trust is Trust.CERTAIN or (pairing.has_own_outcome and lead.has_own_outcome):
+        return True
+    is_peer, is_sibling = scores.rank == lead.scores.rank, scores.is_named_like(lead.scores)
+    if not found.can_tell:
+        return is_peer and not scores.is_constant
+    if scores.rank is Trust.NONE:
+        return (is_sibling or not lead.scores.has_score_word) and looks_like_model(pairing, lead)
+    if scores.is_per_class:
+        return is_peer and (found.is_unrefuted or is_sibling)
+    if lead.scores.is_per_class:
+        return is_peer and found.is_related
+    # A weak model may show too little in a small file, but it still moves with a better one.
+    is_alike = evidence.likeness(scores.probabilities, lead.scores.probabilities) > 0.4
+    is_named = is_peer or scores.scale == "probability"
+    return is_sibling or (is_named and (found.is_related or is_alike))
+
+
+def _is_rival(other: Pairing, lead: Pairing) -> bool:
+    """Whether scores that were not taken leave a doubt about the lead."""
+    ours, theirs = lead.for_scores, other.for_scores
+    if lead.scores.trust is Trust.CERTAIN or not (ours.can_tell and other.fits):
+        return False
+    is_peer = other.scores.rank == lead.scores.rank
+    if not ours.is_unrefuted:
+        return is_peer or theirs.stands
+    if not (ours.is_related or is_peer):
+        return theirs.stands
+    return is_peer and theirs.is_related and lead.scores.rank < Trust.VAGUE
+
+
+def _which_scores(offered: list[Pairing]) -> Ambiguity:
+    answers = [
+        Answer(
+            f"In {listed(pairing.model.scores, 2)}, {pairing.in_words()}",
+            {"classes" if pairing.model.is_per_class else "score": pairing.model.scores},
+        )
+        for pairing in offered[:MOST_OFFERED]
+    ]
+    lone = tuple(p.scores.name for p in offered if not p.scores.is_per_class)
+    answers += [Answer(f"Each of {listed(lone, 3)} is a model", {"score": lone})] * (len(lone) > 1)
+    label = listed(offered[0].model.label, 3)
+    why = f"No column is both named like a score and shown by its values to predict {label}."
+    return Ambiguity(f"Which column has the scores? {why}", answers)
