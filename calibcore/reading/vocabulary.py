@@ -124,10 +124,13 @@ def has(name: str, *kinds: str) -> bool:
     return not _of_kind(*kinds).isdisjoint(_terms(name))
 
 
+def core_words(name: str) -> set[str]:
+    """Its words without fillers such as "is" and "test", or the number of a repeated header."""
+    return set(words(re.sub(r" \(\d+\)$", "", name))) - _of_kind("filler")
+
+
 def says_only(name: str, *kinds: str) -> bool:
-    """Whether the name is made of such words, apart from fillers such as "is" and "test"."""
-    core = set(words(re.sub(r" \(\d+\)$", "", name))) - _of_kind("filler")
-    return bool(core) and core <= _of_kind(*kinds)
+    return bool(core := core_words(name)) and core <= _of_kind(*kinds)
 
 
 def is_called(name: str, *kinds: str) -> bool:

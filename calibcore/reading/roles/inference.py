@@ -54,6 +54,8 @@ def infer_roles(sheet: Sheet, options: ReadOptions, wanted: Wanted = "needed") -
         for pairing in models:
             _ask_what_is_open(pairing, table)
         if not models and wanted == "needed":
+            likely = (ColumnRole(c.name, "outcome", "It is named like one.") for c in table.named)
+            roles = roles.adding([*likely][:1])
             raise missing.without_scores(table)
         settled = _with_models(roles, models, options)
         ask_about_counts(columns, settled, options)

@@ -23,7 +23,7 @@ _ALMOST_EXACT = 0.45
 
 
 def without_scores(table: Candidates) -> MissingRole:
-    problem = "No column is named like a score, or holds probabilities that predict the outcome."
+    problem = "No column holds scores that can be read as probabilities of an outcome."
     for column in (column for column in table.free if names.is_meant_for_scores(column.name)):
         if is_empty(column.whole):
             problem = "No other column is named like a score."

@@ -36,14 +36,17 @@ def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairi
         if scores is lead.scores or scores.is_likely
     ]
     pairings = [pairing for pairing in found if pairing]
+    if lead.question:
+        return [lead], [pairing for pairing in pairings if pairing is not lead]
     if table.options.score:
         return (pairings, []) if len(pairings) == len(proposed) else ([], [])
     models = without_repeats([p for p in pairings if p is lead or _is_model(p, lead)])
     models.sort(key=lambda p: (not p.for_scores.is_related, -p.scores.rank))
     others = [pairing for pairing in pairings if pairing not in models]
-    rivals = [p for p in others if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
+    rivals = [p for p in pairings if p not in models or p.scores.rank < lead.scores.rank]
+    rivals = [p for p in rivals if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
     if rivals or not _is_shown(lead):
-        likeliest = sorted([*models, *rivals], key=lambda p: not p.for_scores.stands)
+        likeliest = sorted({*models, *rivals}, key=lambda p: (-p.for_scores.skill, p.scores.name))
         return [replace(likeliest[0], question=_which_scores(likeliest))], others
     return models, others
 
@@ -119,10 +122,10 @@ def _lead(proposed: list[Scores], own: dict[Scores, Pairing], table: Candidates)
 def _beside(lead: Pairing, scores: Scores, table: Candidates) -> Pairing | None:
     """The scores against a well named outcome that suits them, or else against the lead's."""
     named = choose_outcome(scores, table, is_thorough=False) if scores.rank > Trust.NONE else None
-    if named and (named.trust >= Trust.USUAL and not named.question):
+    if named and named.trust >= Trust.USUAL and named.is_supported and not named.question:
         return named
     labels = [table.columns[name] for name in lead.model.label]
-    return next(iter(paired(scores, labels, table)), None) if len(labels) == 1 else None
+    return next(iter(paired(scores, labels, table)), None) if len(labels) == 1 else named
 
 
 def _is_possible(pairing: Pairing) -> bool:
@@ -152,21 +155,23 @@ def _is_model(pairing: Pairing, lead: Pairing) -> bool:
     if scores.rank is Trust.NONE:
         return (is_sibling or not lead.scores.has_score_word) and looks_like_model(pairing, lead)
     if scores.is_per_class:
-        return is_peer and (found.is_unrefuted or is_sibling)
+        return lead.scores.repeats(scores) or (is_peer and (found.is_unrefuted or is_sibling))
     if lead.scores.is_per_class:
         return is_peer and found.is_related
     # A weak model may show too little in a small file, but it still moves with a better one.
     is_alike = evidence.likeness(scores.probabilities, lead.scores.probabilities) > 0.4
     is_named = is_peer or scores.scale == "probability"
-    return is_sibling or (is_named and (found.is_related or is_alike))
+    return is_named and (is_sibling or found.is_related or is_alike)
 
 
 def _is_rival(other: Pairing, lead: Pairing) -> bool:
-    """Whether scores that were not taken leave a doubt about the lead."""
+    """Whether scores that are worse named, or were not taken, leave a doubt about the lead."""
     ours, theirs = lead.for_scores, other.for_scores
     if lead.scores.trust is Trust.CERTAIN or not (ours.can_tell and other.fits):
         return False
     is_peer = other.scores.rank == lead.scores.rank
+    if other.scores.rank is Trust.DOUBTFUL and lead.scores.rank >= Trust.VAGUE:
+        return False
     if not ours.is_unrefuted:
         return is_peer or theirs.stands
     if not (ours.is_related or is_peer):

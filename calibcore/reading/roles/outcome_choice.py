@@ -26,7 +26,9 @@ def paired(scores: Scores, labels: Sequence[Column], table: Candidates) -> list[
     own = table.named_for(scores)
     for label in labels:
         trust = max(table.trust(label), Trust.VAGUE if label in own else Trust.DOUBTFUL)
-        pairing = None if label in scores.columns else pair(scores, label, table)
+        if label in scores.columns or (trust < Trust.USUAL and label.is_constant):
+            continue
+        pairing = pair(scores, label, table)
         if pairing and (pairing.fits or trust >= Trust.VAGUE):
             # Labels that spell out the class columns' names speak for themselves.
             trust = max(trust, pairing.trust) if pairing.trust > Trust.NONE else trust
@@ -95,7 +97,8 @@ def _the_only_one(pool: list[Pairing]) -> Pairing:
     needs = {Trust.DOUBTFUL: False, Trust.NONE: is_shown, Trust.VAGUE: best.is_supported}
     if needs.get(best.trust, True) or not best.fits:
         return best
-    return asking_which_outcome([best], f"Neither its name nor {scores} shows that {label} does.")
+    why = f"Neither its name nor its values make it sure that {label} is what {scores} predicts."
+    return asking_which_outcome([best], why)
 
 
 def _is_rival(other: Pairing, best: Pairing) -> bool:
@@ -108,7 +111,8 @@ def _is_rival(other: Pairing, best: Pairing) -> bool:
     if not behind:
         is_close = theirs.separation >= _RIVAL_SHARE * ours.separation or not ours.can_tell
         return other.is_supported and (is_close or best.trust >= Trust.USUAL)
-    return behind == 1 and other.is_supported and theirs.separation > ours.separation
+    is_better = theirs.separation > ours.separation and theirs.skill > ours.skill
+    return behind == 1 and other.is_supported and is_better
 
 
 def _class_or_grade(pool: list[Pairing]) -> list[Pairing]:

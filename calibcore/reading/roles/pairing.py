@@ -45,8 +45,10 @@ class Pairing:
 
     @property
     def is_supported(self) -> bool:
-        """Whether the values back this outcome. One with no telling name needs more from them."""
+        """Whether the values back this outcome. The worse its name, the more they must show."""
         found = self.evidence
+        if self.trust is Trust.DOUBTFUL:
+            return found.stands and found.misfit < 3
         return found.is_unrefuted and (found.is_strong or self.trust >= Trust.VAGUE)
 
     @property

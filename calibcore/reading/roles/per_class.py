@@ -39,7 +39,7 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
         return None  # Right or wrong says nothing about which class was true.
     pairing = _of_label(scores, label, table)
     # Beside a score for each class or option, these vague names are the usual ones.
-    is_usual = names.key(label.name) in ("class", "answer") and len(label.classes) > 1
+    is_usual = names.core_words(label.name) in ({"class"}, {"answer"}) and len(label.classes) > 1
     return replace(pairing, trust=Trust.USUAL) if is_usual and pairing.fits else pairing
 
 

@@ -171,6 +171,11 @@ class Column:
     def is_indicator(self) -> bool:
         return not self.is_fractional and self.share_of_outcomes == 1
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether it has one value and no blanks, which might stand for another."""
+        return not self.is_list and len(self.levels.names) == 1 and self.levels.codes.min() == 0
+
     @cached_property
     def is_partial_credit(self) -> bool:
         """Whether it has more values between 0 and 1 than draws or a few slips would give."""

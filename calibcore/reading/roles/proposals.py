@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from calibcore.core.phrases import quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
@@ -61,7 +63,8 @@ def _trust(column: Column, *, is_alone: bool) -> Trust | None:
         return None if not strength else Trust.VAGUE
     if strength == 2:
         is_certain = names.words(name)[0] == "y" and not names.own_words(name)
-        return Trust.CERTAIN if is_certain else Trust.USUAL
+        is_belied = names.scale_hint(name) == "probability" and np.mean(column.numbers < 0) > 0.2
+        return Trust.CERTAIN if is_certain else Trust.VAGUE if is_belied else Trust.USUAL
     if names.is_predicted(name) and not column.is_fractional:
         return None
     is_share = column.is_fractional and column.share_in_unit >= 0.99

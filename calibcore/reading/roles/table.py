@@ -92,7 +92,8 @@ def _stand_in(column: Column, roles: Roles, columns: Profile) -> ColumnRole | No
     is_answer = names.is_predicted(name) or signal_names.is_response(name)
     if is_answer and is_top_label:
         return ColumnRole(name, "prediction", "It holds a model's answers.")
-    is_key = is_top_label and (column.is_verdict or signal_names.truth_rank(name) is not None)
+    is_grade = column.is_verdict or (names.has(name, "right") and column.is_indicator)
+    is_key = is_top_label and (is_grade or signal_names.truth_rank(name) is not None)
     if is_key or names.label_trust(name) >= Trust.USUAL:
         return ColumnRole(name, "unused", "It is another label, grade or answer key.")
     if not 1 < column.n_values <= max(_MOST_GRADES, len(model.classes)):
@@ -133,5 +134,5 @@ def _predicts(column: Column, label: Column) -> bool:
 def _is_cut(column: Column, score: Column) -> bool:
     if not (score.is_numeric and column.n_values == 2):
         return False
-    found = evidence.of_scores(score.numbers, column.levels.codes)
+    found = evidence.of_scores(evidence.ranks(score.numbers), column.levels.codes)
     return found.is_exact and (found.is_related or found.is_reversed)

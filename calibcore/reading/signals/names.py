@@ -1,6 +1,13 @@
 """What a column's name says about the signals in it."""
 
-from calibcore.reading.vocabulary import is_confidence, key, label_rank, scale_hint, words
+from calibcore.reading.vocabulary import (
+    core_words,
+    is_confidence,
+    key,
+    label_rank,
+    scale_hint,
+    words,
+)
 
 _SAMPLES = {"samples", "sampledanswers", "sampleanswers", "sampledresponses", "generations"}
 _SAMPLES |= {"completions", "responses", "votes"}
@@ -31,7 +38,7 @@ def truth_rank(name: str) -> int | None:
     rank = label_rank(name)
     if rank is not None and rank < 2:
         return rank
-    is_answer = key(name) in ("answer", "answers", "solution", "rightanswer", "goldanswers")
+    is_answer = core_words(name) - {"right", "gold"} in ({"answer"}, {"answers"}, {"solution"})
     return 2 if is_answer else None
 
 

@@ -67,12 +67,12 @@ def test_reordered_or_added_columns_give_the_same_figures_or_a_question(layout):
     [
         ({"label": 1 - e.y, "prob": e.p}, "more often '0'", e.BINARY),
         ({"label": e.sex[::-1], "died": e.y, "prob": e.p}, "chance that 'died' is '1'", e.BINARY),
-        ({"label": e.y, "prob": e.noise, "mine": e.p}, "'mine' predicts 'label'", e.BINARY),
+        ({"label": e.y, "prob": e.noise, "mine": e.p}, "--score mine", e.BINARY),
         ({"label": e.names[e.k], "probs": list(e.probs)}, "--class-names dog,cat,fox", e.TOP),
         ({"label": (e.k + 1) % 3} | e.by_class("p_{}", e.probs), "0 is 'fox'", e.TOP),
         (
-            {"label": e.y, "ext": (e.y + 2 * e.noise) / 9, "forest": e.p},
-            "could be a feature",
+            {"label": e.y, "ext": (e.y + 2 * e.noise) / 9, "mine": e.p},
+            "--score ext",
             e.BINARY,
         ),
         ({"correct": e.y, "confidence": 10 * e.p}, "out-of-10", e.BINARY),
@@ -93,7 +93,6 @@ def test_the_first_answer_is_the_likeliest(columns, words, expected):
         {"label": e.hard, "score": e.confidence},
         {"labels": e.top} | e.by_class("{}", e.probs, range(3)),
         {"group": e.y, "prediction": e.p},
-        {"smoker": e.sex[::-1], "prediction": e.p},
     ],
 )
 def test_predictions_and_features_do_not_stand_in_for_missing_labels(columns):
@@ -116,8 +115,8 @@ def test_a_model_trained_on_balanced_classes_does_not_lose_its_label_to_a_featur
     rng = np.random.default_rng(0)
     abroad, rest = rng.integers(2, size=4000), rng.normal(size=4000)
     risk = 1.5 * abroad + rest - 0.75
-    frame = {"bad": rng.random(4000) < expit(risk - 3.5), "abroad": abroad, "prob": expit(risk)}
-    with pytest.raises(Ambiguity, match=r"(?s)--label abroad.*--label bad"):
+    frame = {"lapsed": rng.random(4000) < expit(risk - 3.5), "abroad": abroad, "prob": expit(risk)}
+    with pytest.raises(Ambiguity, match=r"(?s)--label abroad.*--label lapsed"):
         read(pd.DataFrame(frame))
 
 

@@ -22,14 +22,13 @@ def attempt(text, options=None):
     [
         ("label,prob|churn,0.8|stay,0.3", "'churn' 'stay' --positive"),
         ("label,prob|1,0.8|2,0.3", "'1' '2' --positive"),
-        ("version,prob|1,0.8|1,0.3", "outcome --label version"),
         ("label,prob|None,0.8|severe,0.3", "'None' 'severe' --positive"),
         ("label,prob|a,0.8|b,0.3|c,0.5", "3 predicted --positive"),
         ("label,confidence|1,0.8|0,0.6", "'confidence' 0.5 --meaning"),
         ("label,confidence|1,80%|0,60%", "'confidence' --meaning"),
         ("label,target,prob|1,0,0.8|0,0,0.3|1,1,0.4", "--label target"),
         ("label,label,prob|1,0,0.8|0,1,0.3", "--label (2)"),
-        ("smoker,died,prob|1,0,0.8|0,0,0.3|1,1,0.4", "smoker died"),
+        ("left,came,prob|1,1,0.8|0,0,0.3|1,0,0.4|0,1,0.45", "left came"),
         ("label,prob|1,2.5|0,-1.5|0,0.3", "'prob' logits probabilities"),
         ("label,prob|1,0.85|0,35|1,90", "'prob' percentages probabilities"),
         ("label,prob|1,0.85|0,35%|1,90%", "'prob' percentages probabilities"),
@@ -79,6 +78,7 @@ def test_questions(text, words):
         ("label,prob|1,x|0,y", "'prob' numbers 'x'"),
         ("Dear reader,|this is a letter.|Yours", "score"),
         ("prob|0.2|0.3", "outcomes"),
+        ("version,prob|1,0.8|1,0.3", "outcomes 'version'"),
         ("y_pred,y_prob|1,0.8|0,0.3", "outcomes"),
         ("age,y_prob|31,0.8|45,0.3|52,0.4", "outcomes"),
         ("label,prob|1,0,92|0,0,35", "decimals"),
@@ -146,8 +146,11 @@ def test_a_model_with_empty_scores_is_not_taken_for_a_file_of_labels():
 
 def test_only_what_lost_rows_is_given_as_the_reason_that_none_are_left():
     with pytest.raises(InputError, match=r"no value in 'prob'.*no value in 'label'") as caught:
-        attempt("label,prob,s|1,,left out|,0.3,left out", ReadOptions(where=(("s", "left out"),)))
-    assert "left out" not in str(caught.value).replace("row left out:", "")
+        attempt(
+            "label,prob,s|1,,left out|0,,left out|,0.3,left out",
+            ReadOptions(where=(("s", "left out"),)),
+        )
+    assert "left out" not in str(caught.value).replace(" left out:", "")
 
 
 def test_a_label_on_a_masked_class_is_told_from_an_unknown_label():
