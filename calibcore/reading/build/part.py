@@ -80,7 +80,7 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
         options = replace(options, **unset)
     if options.where:
         where = tuple((resolve(sheet.frame.columns, name), value) for name, value in options.where)
-        keep = matching_rows(sheet.frame, where)
+        keep = matching_rows(sheet.frame, where, options.date_format)
         sheet = sheet.take(keep).noting(filter_note(where, keep))
     sheet, options = with_stated_outcome(sheet, options)
     empty = empty_with_a_role(sheet.frame, options)
