@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import calibcore as cc
 from calibcore.core.numerals import apart, number, percent, with_interval
+from calibcore.display.bins.text import bin_finding, bins_table
 from calibcore.display.formats import bin_names
 
 
@@ -54,3 +55,10 @@ def test_the_names_of_bins_rise_and_never_overlap(scheme, centre, spread):
     assert all(each[0] < each[1] for each in ends if len(each) == 2)
     assert all(below[-1] <= above[0] for below, above in pairwise(ends))
     assert [float(each[0]) for each in ends] == pytest.approx(table.low, abs=5.1e-4)
+
+
+def test_a_narrow_bin_of_a_rare_event_keeps_its_digits():
+    scores = np.linspace(0.018, 0.02, 100_000)
+    table = cc.bin_table(np.arange(100_000) % 1000 < 19, scores)
+    assert "1.90% came true (plausibly 1.82% to 1.99%)" in bin_finding(table, 0)
+    assert bins_table(table).loc[0, "Var. conf."] == "0.00000033"

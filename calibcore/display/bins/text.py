@@ -97,8 +97,8 @@ def bins_table(table: BinTable) -> pd.DataFrame:
         {
             "Bin": [names[index] for index in frame.index],
             "Finding": findings,
-            "Cases": frame["count"].map(number, decimals=0),
-            "Predicted": frame["confidence"].map(percent, decimals=1),
+            "Cases": frame["count"].apply(number, decimals=0),
+            "Predicted": frame["confidence"].apply(percent, decimals=1),
             "Observed": observed,
             "95% interval": intervals,
             "Gap": frame["gap"].map(signed_points),

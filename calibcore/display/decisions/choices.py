@@ -3,7 +3,6 @@
 from calibcore.analysis import Study
 from calibcore.core.view import View
 from calibcore.decisions.crossing import Recalibrated, recalibrated
-from calibcore.diagnostics.columns import safe_columns
 from calibcore.errors import CalibcoreError
 from calibcore.recalibration.datasets import SCORES_ONLY, compare_in_dataset
 from calibcore.recalibration.methods import METHODS, NONE
@@ -13,11 +12,6 @@ def abstaining_by(study: Study) -> str:
     """The name of a model, or of a signal that only ranks."""
     name, dataset = study.analysis.abstain_by, study.dataset
     return name if name and name in (*dataset.models, *dataset.ranking_signals) else study.model
-
-
-def group_columns(study: Study, name: str) -> tuple[str, ...]:
-    """To show the rule of a model or signal by, the likeliest first."""
-    return safe_columns(study.dataset, name if name in study.dataset.models else study.model)
 
 
 def chosen_recalibration(study: Study, view: View) -> tuple[Recalibrated | None, str]:

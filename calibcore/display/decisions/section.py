@@ -5,6 +5,7 @@ from calibcore.decisions import abstention, decision_curve, rejection_curve
 from calibcore.decisions.benefit import break_even
 from calibcore.decisions.by_group import rule_by_group
 from calibcore.decisions.ranking import abstention_ranking, answer_views
+from calibcore.diagnostics.groups import group_columns
 from calibcore.display.blocks import MOST_TABLE_ROWS, Blocks, Chart, Table, Text, first_rows
 from calibcore.display.decisions import abstention_text, benefit_text, choices, tables
 from calibcore.display.decisions.plots import benefit_figure, rejection_figure
@@ -52,7 +53,7 @@ def _abstention(study: Study) -> Blocks:
         "How often the model is right if it passes on its least confident cases.",
     )
     yield Table(tables.ranking_table(ranking), abstention_text.AREA_MEANING)
-    for column in choices.group_columns(study, name)[:1] if result.rule else ():
+    for column in group_columns(dataset)[:1] if result.rule else ():
         groups = rule_by_group(dataset, name, column, result)
         if shortfall := abstention_text.shortfall(groups, column):
             yield Text(shortfall)

@@ -60,7 +60,7 @@ def group_table(groups: pd.DataFrame) -> pd.DataFrame:
     right, intervals = _estimates(groups, "accuracy", "", percent, 1)
     columns = {
         "Group": groups["group"],
-        "Answers": groups["count"].map(number, decimals=0),
+        "Answers": groups["count"].apply(number, decimals=0),
         "Answered": groups["share"].map(_share),
         "Right": right,
         "95% interval": intervals,
@@ -79,7 +79,7 @@ def coverage_table(frame: pd.DataFrame, title: str) -> pd.DataFrame:
         "95% interval": intervals,
     }
     if "cut_off" in frame:
-        columns["Mean size"] = frame["mean_size"].map(number, decimals=2)
+        columns["Mean size"] = frame["mean_size"].apply(number, decimals=2)
         columns["Cut-off"] = frame["cut_off"].map(exact_percent)
     return pd.DataFrame(columns)
 

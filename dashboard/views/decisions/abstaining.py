@@ -9,8 +9,9 @@ from calibcore.decisions.abstention import highest_target
 from calibcore.decisions.by_group import rule_by_group
 from calibcore.decisions.ranking import abstention_ranking, answer_views
 from calibcore.decisions.thresholds import exact_percent
+from calibcore.diagnostics.groups import group_columns
 from calibcore.display.decisions import abstention_text as words
-from calibcore.display.decisions.choices import abstaining_by, group_columns
+from calibcore.display.decisions.choices import abstaining_by
 from calibcore.display.decisions.plots import rejection_figure
 from calibcore.display.decisions.tables import group_table, in_own_units, ranking_table
 from calibcore.display.overview.measures import Tone
@@ -64,7 +65,7 @@ def tab() -> None:
 
 def _by_group(study: Study, name: str, result: Abstention) -> str:
     """Draws the table, and gives the sentence about any group that falls short."""
-    if not result.rule or not (columns := group_columns(study, name)):
+    if not result.rule or not (columns := group_columns(study.dataset)):
         return ""
     column = (widgets.chosen("rule_by", columns) or columns)[0]
     groups = rule_by_group(study.dataset, name, column, result)
