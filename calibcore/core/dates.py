@@ -5,17 +5,18 @@ A time zone is dropped, not applied, so every row keeps the day that its file sh
 
 import re
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 import pandas as pd
 
-from calibcore.core.table_columns import factorized, probe
+from calibcore.core.table_columns import factorized, probe, text_of
 from calibcore.errors import InputError
 from calibcore.numerics.memo import memoised
 
 MOSTLY = 0.9
 
-_UNIT = "M8[us]"
+_UNIT: Final = "M8[us]"
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _LIKE_A_DATE = re.compile(
     rf"(?i)\s*(\d+[-/.]\d+[-/.]\d|\d\d?[-/.]\d{{4}}|\d{{4}}[-/.]\d|\d{{4}}.?[qmw]\d|q\d.?\d{{4}}"
@@ -69,13 +70,14 @@ def times_in(table: pd.DataFrame, name: str, date_format: str | None) -> pd.Seri
     dates = dates_in(table, name, date_format).values
     if dates.count() or table[name].dtype.kind == "M":
         return dates
-    numbers = pd.to_numeric(table[name], errors="coerce").astype(np.float64)
+    column = table[name] if table[name].dtype.kind in "iuf" else text_of(table[name])
+    numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
     return numbers.where(np.isfinite(numbers))
 
 
 def unread_dates(table: pd.DataFrame, name: str, date_format: str | None) -> pd.Series:
     """The cells of a time column that could not be read. Blanks and marks such as NA are not."""
-    cells = table[name][times_in(table, name, date_format).isna()].dropna().astype(str)
+    cells = text_of(table[name][times_in(table, name, date_format).isna()].dropna())
     return cells[~cells.str.fullmatch(r"\D{0,4}")]
 
 

@@ -128,7 +128,7 @@ def periods(dataset: Dataset, period: Period | None = None) -> Grouping | None:
     period = chosen_period(dataset, period)
     if period == "period":
         runs = _runs(dataset)
-        of_day = np.arange(len(runs)).repeat(list(map(len, runs)))
+        of_day: Ints = np.arange(len(runs)).repeat(list(map(len, runs)))
         first, last = ([date_name(run[end]) for run in runs] for end in (0, -1))
     else:
         of_day, spans = _calendar(dataset, period)

@@ -12,7 +12,7 @@ from calibcore.core.labels import label_key
 from calibcore.core.phrases import counted, listed, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
-from calibcore.numerics.arrays import Floats
+from calibcore.numerics.arrays import Bools, Floats
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.cells import MISSING
@@ -41,10 +41,10 @@ def with_stated_outcome(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, Read
         if options.outcome:
             sheet, name = _compared(sheet, options.outcome)
             options = replace(options, label=(name,))
-        if options.missing_label:
+        if missing := options.missing_label:
             options = replace(options, label=options.label or _label_with_blanks(sheet))
             for column in Profile(sheet.frame).named(options.label):
-                sheet = _filled(sheet, column.name, options.missing_label)
+                sheet = _filled(sheet, column.name, missing)
     except InputError as error:
         if options.need_labels:
             raise
@@ -130,11 +130,11 @@ def _comparable(sides: list[pd.Series], *, is_ordered: bool, columns: pd.Index) 
             for side, found in zip(sides, parsed, strict=True)
             if found.unreadable is not None
         )
-        word = quoted(str(side.iloc[words.argmax()]))
+        word = quoted(str(side.iloc[first := int(words.argmax())]))
         if side.name not in columns:
             raise InputError(f"{word} is neither a number nor a column: {listed(columns, 20)}.")
         raise InputError(
-            f"The outcome compares numbers, but row {side.index[words.argmax()]} of "
+            f"The outcome compares numbers, but row {side.index[first]} of "
             f"{quoted(str(side.name))} has {word}."
         )
     found = [values.levels(side) for side in sides]
@@ -144,11 +144,11 @@ def _comparable(sides: list[pd.Series], *, is_ordered: bool, columns: pd.Index) 
                 f"{quoted(own.names[0])} is neither a column nor among the values that it is "
                 f"compared with: {listed(other.names, 12)}."
             )
-    keys = pd.Index([key for side in found for key in side.keys]).unique()
-    return [np.where(_are_blank(s), np.nan, s.mapped(keys.get_indexer(s.keys))) for s in found]
+    codes = {key: at for at, key in enumerate(found[0].keys + found[1].keys)}
+    return [np.where(_are_blank(s), np.nan, s.mapped([codes[k] for k in s.keys])) for s in found]
 
 
-def _are_blank(found: values.Levels) -> np.ndarray:
+def _are_blank(found: values.Levels) -> Bools:
     """Empty cells and marks such as NA. None is a word, as in a column of complications."""
     marks = [name.lower() in MISSING - {"none"} for name in found.names]
     return np.array([*marks, True])[found.codes]

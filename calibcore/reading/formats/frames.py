@@ -49,7 +49,7 @@ def _column(cells: pd.Series) -> pa.Array:
     kind = cells.dtype
     if isinstance(kind, pd.CategoricalDtype) and kind.categories.dtype.kind not in "iufb":
         cells = cells.map(str, na_action="ignore")
-    return arrow_column(cells.sparse.to_dense() if isinstance(kind, pd.SparseDtype) else cells)
+    return arrow_column(cells.astype(kind.subtype) if isinstance(kind, pd.SparseDtype) else cells)
 
 
 def with_index(columns: list[tuple[str, pa.Array]], index: pd.Index) -> Sheet:
@@ -99,9 +99,8 @@ def parse_parquet(parts: Mapping[str, bytes]) -> Sheet:
     table = pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
     columns = list(zip(table.column_names, table.columns, strict=True))
     # A value is decoded only after the path is cut, since it may hold a slash of its own.
-    folders = pd.DataFrame(
-        dict(map(unquote, pair) for pair in _PARTITION.findall(p)) for p in parts
-    )
+    named = (_PARTITION.findall(path) for path in parts)
+    folders = pd.DataFrame({unquote(k): unquote(value) for k, value in own} for own in named)
     for name in folders.columns.difference(table.column_names):
         values = pa.array(folders[name].replace("__HIVE_DEFAULT_PARTITION__", ""), pa.string())
         owners = np.arange(len(files)).repeat(sizes)
