@@ -1,9 +1,8 @@
-"""Any column of a user's table, whatever its cells hold: numbers, text, dates or lists."""
+"""Any column of a user's table, whatever its cells hold: numbers, text or lists."""
 
 import json
-import re
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,18 +14,6 @@ from calibcore.numerics.arrays import Floats, Ints
 
 _PROBED_ROWS = 2_000
 _MOSTLY = 0.9
-_LIKE_A_DATE = r"\s*(\d{4}([-/.]\d|[ -]?Q\d)|\d\d?[-/. ]\w+[-/. ]\d\d|[A-Z][a-z]+ \d\d?,? ?\d\d)"
-_DATE_COUNTS: tuple[tuple[float, float, Literal["D", "s", "ms"], str], ...] = (
-    (2e4, 8e4, "D", "1899-12-30"),  # As a spreadsheet counts days.
-    (1e8, 1e11, "s", "unix"),
-    (1e11, 1e14, "ms", "unix"),
-)
-_DIGIT_FORMATS = {6: "%Y%m", 8: "%Y%m%d"}
-_DATE_FORMATS = (
-    *("%Y-%m", "%Y/%m", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y"),
-    *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %Y", "%B %Y"),
-)
 _FIELDS_PER_KEY = 4
 """With more keys than this for each that the fullest object has, they are data, as tokens are."""
 
@@ -79,50 +66,6 @@ def commonest_levels(
 def probe(column: pd.Series) -> pd.Series:
     """Enough evenly spread values to tell what a column holds, none of them missing."""
     return column.iloc[:: max(len(column) // _PROBED_ROWS, 1)].dropna()
-
-
-def holds_dates(column: pd.Series) -> bool:
-    """As dates, or as text in one format whose order of day and month is certain."""
-    if column.dtype.kind in "iufbM":
-        return column.dtype.kind == "M"
-    first = list(map(str, np.asarray(column.array[:20])))
-    if len(set(first)) > 1 and not any(re.match(_LIKE_A_DATE, cell) for cell in first):
-        return False  # At once, since a table can have thousands of columns.
-    text = text_of(probe(column))
-    if not (len(text) and text.str.match(_LIKE_A_DATE).mean() >= _MOSTLY):
-        return False
-    is_iso = text.str.match(r"\d{4}-\d\d-\d\d").all()
-    return bool(is_iso or as_dates(column).count() >= _MOSTLY * column.count())
-
-
-def as_dates(column: pd.Series) -> pd.Series:
-    """In UTC; NaT where a value is no date. A number may be 2024, 202406, 20240630 or a count."""
-    if column.dtype.kind == "M":
-        return pd.to_datetime(column, utc=True)
-    codes, distinct = factorized(column)
-    for low, high, unit, origin in _DATE_COUNTS if distinct.dtype.kind in "iuf" else ():
-        if low < distinct.min() < high:
-            return pd.to_datetime(column, utc=True, unit=unit, origin=origin, errors="coerce")
-    dates = _parsed_dates(distinct.astype(str).str.strip().str.removesuffix(".0"))
-    return pd.Series(dates.array.take(codes, allow_fill=True), column.index, name=column.name)
-
-
-def _parsed_dates(text: pd.Index) -> pd.DatetimeIndex:
-    def parsed(values: pd.Index, form: str) -> pd.DatetimeIndex:
-        return pd.DatetimeIndex(pd.to_datetime(values, utc=True, format=form, errors="coerce"))
-
-    if text.str.match(r"\d{4}-\d\d-\d\d").any():
-        return parsed(text, "ISO8601")
-    for quarter, month in enumerate(("01", "04", "07", "10"), 1):
-        text = text.str.replace(rf"^(\d{{4}})[ -]?Q{quarter}$", rf"\1-{month}", regex=True)
-    codes, days = pd.factorize(text.str.replace(r"[ T,]+\d+:\d\d.*", "", regex=True))
-    # Between digits alone, only their number tells 202411 from 2024-1-1.
-    by_length = _DIGIT_FORMATS.get(len(days[0]), "%Y") if len(days) else "%Y"
-    readings = [parsed(days, form) for form in (by_length, *_DATE_FORMATS)]
-    *_, rival, best = sorted(readings, key=lambda dates: len(dates.dropna()))
-    # 01/02/2024 is read only where another value shows which is the month.
-    is_open = len(rival.dropna()) == len(best.dropna()) and not best.equals(rival)
-    return pd.DatetimeIndex(best.where(np.full(len(best), not is_open)).take(codes))
 
 
 def tells_rows_apart(values: pd.Series) -> bool:

@@ -9,7 +9,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.dates import as_dates, dates_in, looks_like_dates, times_in, unread_dates
 from calibcore.core.phrases import counted, quoted
 from calibcore.core.roles import ColumnRole
-from calibcore.core.table_columns import factorized, probe
+from calibcore.core.table_columns import factorized, probe, text_of
 from calibcore.errors import InputError
 from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.roles.profile import resolve
@@ -75,7 +75,7 @@ def is_date_column(dataset: Dataset, name: str) -> bool:
     if dates.open_formats:
         return column.nunique() > 1
     # Under such a name, dates in an unknown format must be asked about, not passed over.
-    if is_named and probe(column).astype(str).str.contains(r"\d\D+\d|\d{6}").mean() > 0.5:
+    if is_named and text_of(probe(column)).str.contains(r"\d\D+\d|\d{6}").mean() > 0.5:
         return True
     return dates.values.count() > (0.5 if last_word & _TIME else 0.9) * column.count()
 
@@ -110,10 +110,10 @@ def _checked(dataset: Dataset, name: str) -> list[str]:
         question = f"The dates in {quoted(name)} can be read in more than one order."
         raise Ambiguity(f"{question} Which day is {quoted(day)}?", [*answers, _NO_DATES])
     if len(unread) >= times.count():
-        such = f" cannot be read, such as {example}" if len(unread) else " are blank"
+        such = f" One value is {example}." if len(unread) else ""
         raise UnreadDates(
-            f"{'Most' if times.count() else 'All'} values of {quoted(name)}{such}, so it gives no "
-            "dates. Write them like 2024-06-30, or give their format with --date-format.",
+            f"{quoted(name)} holds {'few' if times.count() else 'no'} dates that can be read."
+            f"{such} Write them like 2024-06-30, or give their format with --date-format.",
             [_NO_DATES],
         )
     notes = []
