@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.generated.surfaces import plain, read_report, run
+from tests.generated.surfaces import flags, plain, read_report, run
 from tests.generated.user import opened
 
 
