@@ -26,6 +26,7 @@ Action = Literal[
     "recalibrate",
     "avoid parts",
     "check other data",
+    "check column",
     "gather data",
     "use",
 ]
@@ -43,6 +44,14 @@ _HIDDEN: dict[Kind, str] = {
     "group": "a fault in a group",
     "time": "a change over time",
 }
+_ADVICE: dict[Action, str] = {
+    "check outcome": "Check which outcome the scores are for. If that is right, do not use them.",
+    "improve model": "Do not use them to choose between cases. No correction can do better than "
+    "the same figure for every case, so the model itself must improve.",
+    "check other data": "",  # The caveats say which.
+    "check column": "Find out when that column was filled in before relying on them.",
+    "use": "Nothing here speaks against using them. Check again on new cases.",
+}
 _SMALL_ERROR = 0.02
 _LARGE_ERROR = 0.1
 _NO_SEARCH = Search()
@@ -50,7 +59,7 @@ _NO_SEARCH = Search()
 
 @dataclass(frozen=True)
 class Caveat:
-    """What other data shows: a second file, or the model's other labels."""
+    """What the standing leaves out: a second file, other labels, or a doubtful column."""
 
     text: str
     warning: str = ""
@@ -69,7 +78,7 @@ class Assessment:
         "within tolerance", "too little data" or "no fault".
     action : str
         "check outcome", "improve model", "recalibrate", "avoid parts", "check other data",
-        "gather data" or "use".
+        "check column", "gather data" or "use".
     tone : str
         "problem", "good" or "neutral", for the colour.
     headline, advice : str
@@ -81,7 +90,7 @@ class Assessment:
     searched : str
         Where findings were looked for; empty if there was nowhere to look.
     caveats : tuple of Caveat
-        What a target file, or the model's other labels, show.
+        What a target file, the model's other labels or a doubtful column may add.
     text : str
         The headline, the evidence, the findings and the caveats as one paragraph.
     """
@@ -123,6 +132,8 @@ def assess(
         action = "check outcome"
     elif warnings and tone != "problem":
         tone, action, headline = "problem", "check other data", f"{headline} here"
+    elif search.doubt and action == "use":
+        tone, action = "neutral", "check column"
     advice = *_advice(action, view, verdict, findings), *(each.advice for each in warnings)
     certain = evidence.on_certainty(certainties(predictions))
     return Assessment(
@@ -130,11 +141,11 @@ def assess(
         action,
         tone,
         ". ".join([headline, *(each.warning for each in warnings)]),
-        " ".join(advice),
+        " ".join(advice).strip(),
         tuple(filter(None, [*_sentences(standing, view, verdict, use), certain])),
         findings,
         search.text,
-        caveats,
+        (Caveat(search.doubt), *caveats) if search.doubt else caveats,
     )
 
 
@@ -213,27 +224,17 @@ def _sentences(standing: Standing, view: View, verdict: Verdict, use: Usefulness
 def _advice(
     action: Action, view: View, verdict: Verdict, findings: tuple[Finding, ...]
 ) -> list[str]:
-    match action:
-        case "check outcome":
-            return ["Check which outcome the scores are for. If that is right, do not use them."]
-        case "improve model":
-            return [
-                "Do not use them to choose between cases. No correction can do better than the "
-                "same figure for every case, so the model itself must improve."
-            ]
-        case "recalibrate":
-            care = _on_findings(findings, "Take most care with the cases named above.")
-            return [_on_correcting(view, verdict), *care]
-        case "avoid parts":
-            care_with = "Do not rely on them for the cases named above until that is corrected."
-            return _on_findings(findings, care_with)
-        case "gather data":
-            return [_on_gathering(view, verdict)]
-        case "use" if verdict.is_accepted:
-            return ["Use them as they are, and check again on new cases."]
-        case "use":
-            return ["Nothing here speaks against using them. Check again on new cases."]
-    return []  # The caveats say which other data to check.
+    if action == "recalibrate":
+        care = _on_findings(findings, "Take most care with the cases named above.")
+        return [_on_correcting(view, verdict), *care]
+    if action == "avoid parts":
+        avoid = "Do not rely on them for the cases named above until that is corrected."
+        return _on_findings(findings, avoid)
+    if action == "gather data":
+        return [_on_gathering(view, verdict)]
+    if action == "use" and verdict.is_accepted:
+        return ["Use them as they are, and check again on new cases."]
+    return [_ADVICE[action]]
 
 
 def _on_findings(findings: tuple[Finding, ...], on_groups: str) -> list[str]:

@@ -13,8 +13,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
 from calibcore.core.sampling import Sampling
 from calibcore.core.view import View
-from calibcore.diagnostics.columns import safe_columns
-from calibcore.diagnostics.groups import group_codes, grouping, readings, split_view
+from calibcore.diagnostics.groups import group_codes, group_columns, grouping, readings, split_view
 from calibcore.diagnostics.ranking import ece_frame
 from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from calibcore.inference.calibration_test import calibration_test
@@ -168,11 +167,11 @@ class ModelsByGroup:
         return int(self.ece.notna().all().sum())
 
 
-def comparable_columns(dataset: Dataset, model: str) -> list[str]:
-    """The safe columns with few enough named groups to set side by side."""
+def comparable_columns(dataset: Dataset) -> list[str]:
+    """The columns with few enough named groups to set side by side."""
     return [
         name
-        for name in safe_columns(dataset, model)
+        for name in group_columns(dataset)
         if readings(dataset, name)[0] == "codes"
         and len(grouping(dataset, name).labels) <= _MOST_CROSSED_GROUPS
     ]

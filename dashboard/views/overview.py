@@ -7,7 +7,7 @@ import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.core.phrases import counted
-from calibcore.diagnostics.assessment import Assessment, assess
+from calibcore.diagnostics.assessment import Assessment
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.opening import leading_measures
 from calibcore.diagnostics.precision import precisions, usual_margins
@@ -28,17 +28,8 @@ OVERLAY_TERMS = {"chance": "noise", "smooth": "smooth_curve", "isotonic": "isoto
 MANY_ROWS = 200_000
 
 
-def first_answer(study: Study) -> None:
-    """While the search runs. It is never good news, which a finding could take back."""
-    so_far = assess(study.predictions, study.view_name, study.evaluation.verdict)
-    waiting = "Looking for what the average hides…"
-    if so_far.tone == "problem":
-        controls.answer(so_far.headline, *so_far.sentences, waiting, tone="problem")
-    else:
-        controls.answer(waiting, *so_far.sentences)
-
-
-def findings_and_advice(assessment: Assessment) -> None:
+def answer(assessment: Assessment) -> None:
+    controls.answer(assessment.headline, *assessment.sentences, tone=assessment.tone)
     for number, finding in enumerate(assessment.findings, 1):
         with st.container(horizontal=True, gap="xsmall"):
             st.html(f'<p class="sentence finding">{html.escape(finding.text)}</p>', width="content")
@@ -106,7 +97,7 @@ def every_measure(evaluation: Evaluation) -> None:
         table = measures.measures_table(evaluation)
     widths = {"Measure": 150, "Value": 70, "95% interval": 140, "By chance": 85}
     columns = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
-    download = measures.measures_frame(evaluation)
+    download = evaluation.to_frame().reset_index()
     controls.table(table, "measures", columns=columns, download=download, height="content")
 
 
@@ -131,22 +122,16 @@ def page() -> None:
     evaluation, keys = study.evaluation, leading_measures(study.view)[:5]
     st.html(Path(__file__).parents[1] / "assets" / "overview.css")
     box, numbers = st.container(key="assessment"), st.container(key="numbers")
-    answer, subject = box, (id(study.view), study.search_options)
-    if st.session_state.get("_assessed") != subject:
-        with (answer := box.empty()):
-            first_answer(study)
 
     # The diagram is drawn first: what stands above it needs passes over the rows.
     with (picture := st.container(key="diagram", gap=None)):
         diagram(study)
     with numbers:
         controls.key_numbers([headline_number(evaluation, key) for key in keys])
-    assessment = evaluation.assessment
-    st.session_state["_assessed"] = subject
-    with answer:
-        controls.answer(assessment.headline, *assessment.sentences, tone=assessment.tone)
     with box:
-        findings_and_advice(assessment)
+        with st.spinner("Looking for what the average hides"):
+            assessment = evaluation.assessment
+        answer(assessment)
     with picture:
         boxed = keys if len(study.view) > MANY_ROWS else None
         statistics_for_download(measures.statistics_box(evaluation, boxed))

@@ -7,6 +7,7 @@ import pytest
 
 import calibcore as cc
 from calibcore.diagnostics.assessment import Caveat, assess
+from calibcore.diagnostics.finding import Search
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.opening import leading_measures, opening_binning
 from calibcore.diagnostics.precision import precision
@@ -84,6 +85,18 @@ def test_few_events_are_counted_and_called_too_few():
     found = cc.evaluate(model).assessment
     assert f"only {model.labels.sum()} events" in found.sentences[-1]
     assert (found.standing, found.advice[:6]) == ("too little data", "Gather")
+
+
+def test_a_column_that_may_hold_a_fault_is_named_and_keeps_the_answer_from_green():
+    model = simulated.binary(5000)
+    met = cc.evaluate(model, tolerance=0.1).verdict
+    found = assess(model, "positive", met, Search(unclear=("ward",)))
+    assert (found.standing, found.tone, found.action) == (
+        "within tolerance",
+        "neutral",
+        "check column",
+    )
+    assert "“ward”" in found.text
 
 
 def test_copies_of_the_rows_do_not_make_thin_data_enough():

@@ -4,7 +4,7 @@ import pandas as pd
 
 from calibcore.analysis import Study
 from calibcore.diagnostics.findings import drift, finding_periods
-from calibcore.diagnostics.groups import class_parts, group_parts, name_words
+from calibcore.diagnostics.groups import class_parts, group_parts
 from calibcore.diagnostics.models import (
     comparable_columns,
     model_views,
@@ -23,6 +23,7 @@ from calibcore.display.diagram.reliability import overlay_figure
 from calibcore.display.glossary import tooltip
 from calibcore.display.styles import axis_for, palette
 from calibcore.inference.bins import BinTable
+from calibcore.reading.vocabulary import words
 
 # A smaller group would say something about a single person.
 SMALLEST_GROUP = 10
@@ -45,7 +46,7 @@ def models_section(study: Study) -> Blocks:
 def _rivals(study: Study) -> Blocks:
     dataset, view_name, binning = study.dataset, study.view_name, study.binning
     views, ranked = model_views(dataset, view_name), ranked_models(dataset, view_name, binning)
-    columns = study.columns(study.analysis.group_by) or comparable_columns(dataset, study.model)
+    columns = study.columns(study.analysis.group_by) or comparable_columns(dataset)
     by_group = models_by_group(dataset, view_name, columns[0], binning) if columns else None
     headline, sentences = text.models_answer(ranked, by_group)
     yield Text(headline + ".", "finding")
@@ -91,7 +92,7 @@ def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> 
         caption = "" if is_whole else f"The worst {len(shown)} of {len(large):,}."
         table = tables.parts_table(shown, noun, large if noun == "label" else None)
         yield Table(table.drop(columns=_ON_SCREEN_ONLY), caption)
-        if study.view.event is not None and name_words(column or "") & _RATING_WORDS:
+        if study.view.event is not None and _RATING_WORDS.intersection(words(column or "")):
             yield Table(tables.ratings_table(shown), text.RATING_NOTE)
     yield from _withheld(ranked)
 

@@ -50,15 +50,10 @@ def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -
     if by_group and (place := by_group.macro.index.tolist().index(best["name"]) + 1) > 1:
         headline += f", but not when each “{by_group.column}” counts equally"
         sentences = (
-            f"It is then {_ordinal(place)}, and “{by_group.macro.index[0]}” is best. "
+            f"It is then in place {place}, and “{by_group.macro.index[0]}” is best. "
             f"Pooled, i{sentences[1:]}"
         )
     return headline, sentences
-
-
-def _ordinal(place: int) -> str:
-    ending = {1: "st", 2: "nd", 3: "rd"}.get(place % 10, "th")
-    return f"{place}{'th' if 11 <= place % 100 <= 13 else ending}"
 
 
 def by_group_note(by_group: ModelsByGroup) -> str:

@@ -116,11 +116,6 @@ def measures_table(evaluation: Evaluation) -> pd.DataFrame:
     )
 
 
-def measures_frame(evaluation: Evaluation) -> pd.DataFrame:
-    """For downloading: the figures in full."""
-    return pd.DataFrame([{"measure": key, **vars(e)} for key, e in evaluation.metrics.items()])
-
-
 def statistics_box(evaluation: Evaluation, keys: Sequence[str] | None = None) -> list[str]:
     """The lines of the box that a published diagram carries."""
     view = evaluation.table.view

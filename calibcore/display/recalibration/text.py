@@ -24,10 +24,10 @@ _OBJECTIONS = {
     "too slight": "which is too little to pay for a more complex map",
     "too few rows": "but has more parameters than these rows support",
 }
-_VETOES: dict[Veto, tuple[str, str]] = {
-    "within tolerance": ("No correction is needed", "The error is within your tolerance."),
-    "backwards": ("No correction is advised", "The scores may be for the other outcome."),
-    "harms the target": ("No correction is advised", "The target's labels show it to do harm."),
+_VETOES: dict[Veto, str] = {
+    "within tolerance": "No correction is needed to meet your tolerance",
+    "backwards": "No correction is advised for scores that point the wrong way",
+    "harms the target": "No correction is advised",
 }
 
 
@@ -84,7 +84,7 @@ def for_page_one(study: Study) -> str:
 def headline(comparison: Comparison) -> str:
     method = comparison.recommendation.method
     if comparison.veto:
-        return _VETOES[comparison.veto][0]
+        return _VETOES[comparison.veto]
     if comparison.choice.is_guessing:
         return "The model does no better than the base rate"
     if method.name == NONE:
@@ -96,12 +96,6 @@ def headline(comparison: Comparison) -> str:
 def reason(comparison: Comparison) -> str:
     """Why that is the recommendation. It may name the user's columns."""
     choice = comparison.choice
-    if comparison.veto:
-        gain = ""
-        if choice.ground == "vetoed" and (best := choice.runner_up):
-            lower = _gain(best, comparison.original)
-            gain = f" {best.method.title} would lower the held-out log loss by {lower}."
-        return _VETOES[comparison.veto][1] + gain
     if choice.is_guessing:
         return _on_guessing(comparison)
     if choice.result is comparison.original:
@@ -147,6 +141,9 @@ def _on_doing_nothing(comparison: Comparison) -> str:
         return "No method could be fitted to these rows."
     if best is None:
         return f"Of the {tried} tried, none lowers the held-out log loss."
+    if comparison.choice.ground == "vetoed":
+        lower = _gain(best, comparison.original)
+        return f"{best.method.title} would lower the held-out log loss by {lower}."
     gain = f"lowers the held-out log loss by {_gain(best, comparison.original)}"
     if comparison.choice.ground == "too few rows":
         return (

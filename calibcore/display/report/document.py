@@ -1,7 +1,7 @@
 """A study, turned into one HTML file or into JSON."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -14,12 +14,37 @@ from plotly.offline import get_plotlyjs
 
 from calibcore.analysis import Study
 from calibcore.diagnostics.evaluation import results_to_dict
-from calibcore.display.blocks import Block, Chart, Section, Table, Text
+from calibcore.display.bins.section import bins_section, sensitivity_section
+from calibcore.display.blocks import Block, Blocks, Chart, Section, Table, Text
+from calibcore.display.breakdown.section import (
+    classes_section,
+    groups_section,
+    models_section,
+    time_section,
+)
+from calibcore.display.decisions.section import decisions_section
+from calibcore.display.overview.section import distributions_section, measures_section
+from calibcore.display.recalibration.section import recalibration_section
 from calibcore.display.report.contents import SECTION_TITLES
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
 from calibcore.display.report.record import audit, command
-from calibcore.display.report.sections import SECTIONS
+from calibcore.display.shift.section import shift_section
 from calibcore.display.theme import CHART_TOOLS
+
+# Each gives nothing where the data does not allow it.
+SECTIONS: dict[str, Callable[[Study], Blocks]] = {
+    "measures": measures_section,
+    "bins": bins_section,
+    "sensitivity": sensitivity_section,
+    "models": models_section,
+    "classes": classes_section,
+    "groups": groups_section,
+    "time": time_section,
+    "recalibration": recalibration_section,
+    "distributions": distributions_section,
+    "decisions": decisions_section,
+    "shift": shift_section,
+}
 
 
 @dataclass(frozen=True, eq=False)

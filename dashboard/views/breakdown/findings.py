@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from calibcore.diagnostics.columns import grouping_columns
 from calibcore.diagnostics.findings import finding_view
+from calibcore.diagnostics.groups import groupable_columns
 from calibcore.display.styles import colour
 from dashboard import controls, session, widgets
 from dashboard.views.breakdown.shared import diagram
@@ -27,10 +27,10 @@ def tab() -> None:
             controls.answer(headline, finding.text, tone="problem")
         controls.say(search.text, small=True)
     elif search.text:
-        controls.answer("No findings", search.text)
+        controls.answer("No findings", search.text, search.doubt)
     else:
         controls.say("This needs three or more classes, a date, or a column to group by.")
-    if columns := grouping_columns(study.dataset):
+    if columns := groupable_columns(study.dataset):
         widgets.several(
             "Columns to search",
             columns,

@@ -49,7 +49,7 @@ def tab() -> None:
 def _by_group() -> ModelsByGroup | None:
     """For the chosen column, or else the first that will do."""
     study = session.current()
-    columns = comparable_columns(study.dataset, study.model)
+    columns = comparable_columns(study.dataset)
     tried = (widgets.chosen("across", columns) or []) + columns
     results = (models_by_group(study.dataset, study.view_name, c, study.binning) for c in tried)
     return next(filter(None, results), None)
@@ -80,7 +80,7 @@ def _compare(ranked: pd.DataFrame) -> None:
 
 def _groups(by_group: ModelsByGroup) -> None:
     study = session.current()
-    if len(columns := comparable_columns(study.dataset, study.model)) > 1:
+    if len(columns := comparable_columns(study.dataset)) > 1:
         with st.container(width=320):
             widgets.choice("Group by", columns, "across", default=by_group.column)
     controls.table(tables.by_group_table(by_group), "model-by-group", height="content")

@@ -3,8 +3,14 @@
 import streamlit as st
 
 from calibcore.analysis import Study
-from calibcore.diagnostics.columns import examined_columns, grouping_columns
-from calibcore.diagnostics.groups import Reading, class_parts, distinct_readings, group_parts
+from calibcore.diagnostics.groups import (
+    Reading,
+    class_parts,
+    distinct_readings,
+    group_columns,
+    group_parts,
+    groupable_columns,
+)
 from calibcore.diagnostics.ranking import Parts, ranked_parts, slopes
 from calibcore.display.breakdown import tables, text
 from calibcore.display.styles import colour
@@ -35,21 +41,20 @@ def groups_tab() -> None:
     study = session.current()
     with st.spinner("Looking at the columns"):
         dataset, findings = study.dataset, study.evaluation.findings
-        examined = examined_columns(dataset, study.model)
-    if not (columns := list(dict.fromkeys([*examined.safe, *grouping_columns(dataset)]))):
+    if not (columns := groupable_columns(dataset)):
         controls.say(NEEDS_COLUMNS)
         return
     found = {p.column: p.reading for f in findings for p in f.places if p.column in columns}
-    default = next(iter([*found, *examined.safe]), "")
+    default = next(iter([*found, *group_columns(dataset)]), "")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = ({} if default else {"": "(choose a column)"}) | {name: name for name in columns}
         column = widgets.choice("Group by", options, "column", default=default, width=320)
         if not column:
             return
         reading = _reading(study, column, found.get(column))
-    if column in examined.set_aside:
+    if column in dataset.roles.of_kind("leak", "unclear"):
         controls.say(
-            f"“{column}” gives the outcome away, so even a perfect model looks wrong in its groups."
+            f"“{column}” may give the outcome away. If so, even a perfect model looks off."
         )
     with st.spinner("Grouping the rows"):
         parts = group_parts(dataset, study.model, study.view_name, column, reading)
