@@ -208,8 +208,9 @@ class Study:
         return WeightChoice(analysis.shift_method, analysis.shift_column, analysis.shift_weight)
 
     def shift(self) -> Shift | None:
-        target = self.target
-        return target and shift_between(self.dataset, target, self.model, **self.weights._asdict())
+        if (target := self.target) is None:
+            return None
+        return shift_between(self.dataset, target, self.model, **self.weights._asdict())
 
     @property
     def setup(self) -> Setup:

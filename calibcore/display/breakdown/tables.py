@@ -24,7 +24,8 @@ def _numbers(values: pd.Series, decimals: int = 2) -> list[str]:
 
 def _with_intervals(title: str, figures: pd.DataFrame, write: Writer, decimals: int) -> Columns:
     """`figures` has a column for the estimate, and one for each end of its interval."""
-    cells = [with_interval(*row, write, decimals) for row in figures.to_numpy(float).tolist()]
+    rows = figures.to_numpy(float).tolist()
+    cells = [with_interval(value, low, high, write, decimals) for value, low, high in rows]
     return {
         title: [value for value, _ in cells],
         f"{title}, 95%": [interval or MISSING for _, interval in cells],
