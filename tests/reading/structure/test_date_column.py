@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import calibcore as cc
+from calibcore.cli import main
 from calibcore.core.filtering import filtered
 from calibcore.diagnostics.periods import period_starts, periods, unchecked_drift
 from calibcore.reading import Ambiguity, RawFile
@@ -13,9 +14,8 @@ rng = np.random.default_rng(0)
 MONTH = np.arange(1_600) // 200
 DATES = pd.Series(pd.date_range("2023-11-01", periods=8, freq="MS")[MONTH])
 PROB = rng.uniform(0.1, 0.6, len(MONTH)).round(3)
-FRAME = pd.DataFrame(
-    {"label": 1 * (rng.random(len(MONTH)) < PROB + 0.3 * (MONTH > 3)), "prob": PROB}
-)
+DRAW = rng.random(len(MONTH))
+FRAME = pd.DataFrame({"label": 1 * (PROB + 0.3 * (MONTH > 3) > DRAW), "prob": PROB})
 
 
 def saved(**columns):
@@ -81,6 +81,13 @@ def test_dates_that_cannot_be_read_are_counted():
     assert "200 dates are blank" in " ".join(dataset.notes)
     assert unchecked_drift(dataset).startswith("400 dates")
     assert not unchecked_drift(cc.read(saved(date=DATES.where(MONTH > 0))))
+
+
+def test_the_drift_gate_does_not_pass_on_unread_dates(tmp_path):
+    hidden = saved(date=DATES.astype(str).mask(MONTH > 5, "2024/wk30"), label=1 * (DRAW < PROB))
+    (path := tmp_path / "f.csv").write_bytes(hidden.data)
+    command = ["evaluate", str(path), "--require", "findings=0"]
+    assert (main(command), main([*command, "--skip-invalid"])) == (1, 0)
 
 
 def test_a_date_column_in_an_unknown_format_is_not_passed_over():
