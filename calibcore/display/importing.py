@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted
-from calibcore.core.roles import Roles
+from calibcore.core.phrases import counted, percent
+from calibcore.core.predictions import Predictions
+from calibcore.core.table_columns import probe
+from calibcore.core.validation import POSITIVE_NAMES
+from calibcore.display.formats import cell
 from calibcore.numerics.memo import memoised
+
+_SHOWN_VALUES = 4
 
 
 def file_names(paths: Sequence[str]) -> str:
@@ -58,13 +64,54 @@ def import_summary(dataset: Dataset) -> str:
     return "\u00a0· ".join(parts)
 
 
-def column_roles(roles: Roles) -> dict[str, str]:
-    """What to call each column that has a role."""
-    found: dict[str | None, str] = dict.fromkeys(roles.label_columns, "label")
-    found |= {model.predicted: "predicted" for model in roles.models}
-    found |= dict.fromkeys(roles.score_columns, "score")
-    found |= {signal.name: "only ranks" for signal in roles.rankings}
-    found |= {roles.model_by: "model", roles.member: "member", roles.weight: "weight"}
-    found |= {roles.count: "count", roles.events: "events"}
-    found |= {roles.cluster: "subject", roles.time: "date", roles.follow_up: "follow-up"}
-    return {name: role for name, role in found.items() if name}
+def read_back(dataset: Dataset, name: str | None = None) -> str:
+    """One real row as a model's figures will count it, so that a misreading shows at a glance."""
+    name = name if name and name in dataset.models else next(iter(dataset.models))
+    model = dataset.models[name]
+    # A row of no weight, such as one censored before the horizon, says nothing.
+    first = 0 if model.mass is None else int(np.argmax(model.mass > 0))
+    position = int(model.table_rows[first])
+    row = model.subset(np.flatnonzero(model.table_rows == position))
+    number = position + 1 if dataset.row_numbers is None else dataset.row_numbers[position]
+    cases = "" if row.counts is None else f"{counted(row.counts.sum(), 'case')} "
+    scored = row.positive if row.kind == "binary" else int(row.predicted[0])
+    given = f"given {percent(float(row.probability_of(scored)[0]))}"
+    if dataset.roles.is_multi_label:
+        given += f" for “{name}”"
+    elif len(dataset.models) > 1:
+        given += f" by “{name}”"
+    return f"Row {number}: {cases}{given}{_what_came(dataset, row, scored)}."
+
+
+def _what_came(dataset: Dataset, row: Predictions, scored: int) -> str:
+    """What the score was for, and the outcome. Aggregated cases have an entry for each outcome."""
+    event = row.classes[scored]
+    is_plain = row.kind == "binary" and event.lower() in POSITIVE_NAMES
+    subject = "" if is_plain else f" for “{event}”"
+    if row.kind != "binary":
+        subject = " for its answer" if row.kind == "confidence" else f"{subject}, its top class"
+    if row.labels is None:
+        return subject
+    is_hit = row.labels == scored
+    if dataset.roles.events and row.counts is not None:
+        hits = f"{row.counts[is_hit].sum():,}"
+        came = f"it was right in {hits}" if row.kind == "confidence" else f"it happened in {hits}"
+    elif dataset.roles.follow_up:
+        by = f"by {dataset.options.horizon:g} in “{dataset.roles.follow_up}”"
+        came = f"it happened {by}" if is_hit[0] else f"it had not happened {by}"
+    elif row.kind == "confidence":
+        came = "it was right" if is_hit[0] else "it was wrong"
+    elif is_plain:
+        came = "it happened" if is_hit[0] else "it did not happen"
+    else:
+        came = f"it was “{row.classes[row.labels[0]]}”"
+    return f"{subject}, and {came}"
+
+
+def some_values(column: pd.Series) -> str:
+    """Its first few distinct values, at a cost that does not grow with the rows."""
+    values = probe(column)
+    is_lists = isinstance(values.dtype, pd.ArrowDtype)
+    values = values if is_lists else values.drop_duplicates()
+    texts = [cell(value, 40) for value in values.head(_SHOWN_VALUES).tolist()]
+    return " · ".join(texts + ["…"] * (len(values) > _SHOWN_VALUES)) or "No values"

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import pandas as pd
+
 from calibcore.analysis import Analysis, Study
 from calibcore.analysis.files import MissingFile, shelved
 from calibcore.core.dataset import Dataset
+from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
 from calibcore.reading import Ambiguity, Answer, ParsedFile, RawFile, ReadOptions, parse
 from dashboard import session
@@ -16,18 +19,12 @@ from dashboard.store import STORE
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
-    files: tuple[ParsedFile, ...]
-    dataset: Dataset
-
-
-@dataclass(frozen=True, eq=False)
 class Refused:
-    files: tuple[ParsedFile, ...]
     options: ReadOptions
     message: str
     answers: tuple[Answer, ...] = ()
     is_question: bool = False
+    columns: tuple[ColumnRole, ...] = ()
     is_missing: bool = False
 
 
@@ -47,19 +44,26 @@ class Slot:
         return tuple(held[name] for name in self.names if name in held)
 
     @property
-    def defaults(self) -> ReadOptions:
-        return ReadOptions(need_labels=self.key != "target")
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """For each column, the table that holds it: as it was read, or else as it was parsed."""
+        sheets = [sheet for file in self.files for sheet in file.sheets]
+        sheets = [sheet for sheet in sheets if sheet.name == self.given.sheet] or sheets
+        tables = [dataset.table] if (dataset := self.loaded) else [s.frame for s in sheets]
+        return {name: table for table in tables for name in table.columns}
+
+    @property
+    def given(self) -> ReadOptions:
+        """What the user said. `options` adds what follows from it."""
+        return session.tab().analysis.setting(self._reading)
 
     @property
     def options(self) -> ReadOptions:
         outcome = self._outcome()
-        if isinstance(outcome, Loaded):
-            return outcome.dataset.options
-        return outcome.options if outcome else self.defaults
+        return outcome.options if outcome else self.given
 
     @property
-    def loaded(self) -> Loaded | None:
-        return outcome if isinstance(outcome := self._outcome(), Loaded) else None
+    def loaded(self) -> Dataset | None:
+        return outcome if isinstance(outcome := self._outcome(), Dataset) else None
 
     @property
     def refused(self) -> Refused | None:
@@ -68,16 +72,16 @@ class Slot:
     @property
     def revision(self) -> int:
         """Changes with the reading, so that widgets keyed by it start afresh."""
-        return zlib.crc32(repr((session.tab().data, self.names, self._given)).encode())
+        return zlib.crc32(repr((session.tab().data, self.names, self.given)).encode())
 
     def change(self, **changes: Any) -> None:
         """Read the same tables with other options. The bytes are not parsed again."""
-        self.read(self.files, replace(self._given, **changes))
+        self.read(self.files, replace(self.given, **changes))
 
     def add(self, raw: Sequence[RawFile]) -> None:
         """Read more files together with these."""
         if files := parse_all(raw):
-            self.read((*self.files, *files), self._given)
+            self.read((*self.files, *files), self.given)
 
     def read(self, files: Sequence[ParsedFile], options: ReadOptions) -> None:
         if (project := session.project()) is None:
@@ -106,22 +110,16 @@ class Slot:
     def _reading(self) -> str:
         return "reading" if self.key == "files" else f"{self.key}_reading"
 
-    @property
-    def _given(self) -> ReadOptions:
-        return session.tab().analysis.setting(self._reading)
-
-    def _outcome(self) -> Loaded | Refused | None:
+    def _outcome(self) -> Dataset | Refused | None:
         study = session.current()
         try:
-            dataset = study.unfiltered if self.key == "files" else study.second(self.key)
+            return study.unfiltered if self.key == "files" else study.second(self.key)
         except Ambiguity as error:
             is_question = error.is_question and bool(error.answers)
-            options = error.options or self._given
-            return Refused(self.files, options, error.question, error.answers, is_question)
+            options = error.options or self.given
+            return Refused(options, error.question, error.answers, is_question, error.columns)
         except InputError as error:
-            is_missing = isinstance(error, MissingFile)
-            return Refused(self.files, self._given, str(error), is_missing=is_missing)
-        return Loaded(self.files, dataset) if dataset else None
+            return Refused(self.given, str(error), is_missing=isinstance(error, MissingFile))
 
 
 def _keep_choices(before: Study) -> None:

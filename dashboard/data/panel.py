@@ -24,15 +24,15 @@ def data_panel() -> bool:
     tab, slot = session.tab(), Slot()
     widgets.choice("Data", _titles(), "data", default=tab.data, write=session.show)
     uploader("Upload predictions", "files", receive, label_visibility="collapsed")
-    if (loaded := slot.loaded) is None:
+    if (dataset := slot.loaded) is None:
         return False
     if project := session.project():
         project.readable = tab.analysis
     sample = SAMPLES.get(tab.data)
-    controls.say(sample.description if sample else import_summary(loaded.dataset), small=True)
+    controls.say(sample.description if sample else import_summary(dataset), small=True)
     with st.container(horizontal=True, gap="xsmall", key="data-actions"):
         is_reviewing = st.button("Columns", icon=":material/table:", width="stretch")
-        row_filter(loaded.dataset)
+        row_filter(dataset)
     if is_reviewing:
         review(slot)
     return True

@@ -8,16 +8,17 @@ from calibcore.display.escaping import code_span
 from calibcore.display.importing import refusal_headline
 from dashboard import controls
 from dashboard.data.imports import Slot
+from dashboard.data.options import horizon
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _PLAIN = re.compile(r"([^\W_]|[ ,%]|[.:](?=\d| )|-(?=\w))*")
 
 
-def show_refusal(slot: Slot, place: str) -> None:
+def show_refusal(slot: Slot) -> None:
     refused = slot.refused
     assert refused is not None
     is_question = refused.is_question
-    headline = refusal_headline([file.name for file in refused.files], is_question=is_question)
+    headline = refusal_headline([file.name for file in slot.files], is_question=is_question)
     controls.answer(headline, refused.message, tone="neutral" if is_question else "problem")
     if not refused.answers:
         return
@@ -26,23 +27,14 @@ def show_refusal(slot: Slot, place: str) -> None:
     for at, answer in enumerate(refused.answers):
         row.button(
             _with_literal_names(answer.label),
-            key=f"answer-{place}-{slot.key}-{at}",
+            key=f"answer-{slot.key}-{at}",
             type="primary" if at == 0 and not is_question else "secondary",
             on_click=slot.change,
             kwargs=dict(answer.changes),
         )
     if timed := next((a.changes for a in refused.answers if "horizon" in a.changes), None):
-        key = f"horizon-{place}-{slot.key}"
-        row.number_input(
-            "Another horizon",
-            min_value=0.0,
-            value=None,
-            step=1.0,
-            format="%g",
-            key=key,
-            width=160,
-            on_change=lambda: slot.change(**{**timed, "horizon": st.session_state[key]}),
-        )
+        with row:
+            horizon(slot, "Another horizon", None, timed)
 
 
 def _with_literal_names(label: str) -> str:

@@ -20,12 +20,12 @@ def second_dataset(key: Literal["target", "fit_file"], label: str) -> Dataset | 
     slot = Slot(key)
     uploader(label, key, partial(receive_second, slot))
     refusal_box(slot, slot.clear)
-    if (loaded := slot.loaded) is None:
+    if (whole := slot.loaded) is None:
         return None
-    line = f"{file_names(slot.names)}: {import_summary(loaded.dataset)}."
-    dataset = filtered_like(session.current().dataset, loaded.dataset)
+    line = f"{file_names(slot.names)}: {import_summary(whole)}."
+    dataset = filtered_like(session.current().dataset, whole)
     if session.tab().analysis.where:
-        is_filtered = dataset is not loaded.dataset
+        is_filtered = dataset is not whole
         line += f" {dataset.notes[-1]}" if is_filtered else " The filter does not apply to it."
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.say(line, small=True)

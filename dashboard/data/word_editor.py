@@ -30,6 +30,7 @@ def word_editor(slot: Slot) -> None:
     )
     st.button(
         "Use these values",
+        key=f"use-words-{slot.key}",
         disabled=dict(changes) == dict(slot.options.words),
         on_click=lambda: slot.change(words=changes),
     )
