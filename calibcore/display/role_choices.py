@@ -59,13 +59,16 @@ _ABOUT = {
 
 class Line(NamedTuple):
     role: str | None = None
-    """A key of `CHOICES`, or None while it is undecided."""
+    """A key of `CHOICES`, "input" for what another was derived from, or None if undecided."""
     reason: str = ""
 
 
 def lines_as_read(roles: Roles, options: ReadOptions) -> dict[str, Line]:
     """The table of roles of a file that was read."""
     finer: dict[str | None, str] = {}
+    finer |= dict.fromkeys(roles.named("score") + roles.named("outcome"), "input")
+    finer |= dict.fromkeys(roles.label_columns, "outcome")
+    finer |= dict.fromkeys(roles.score_columns, "score")
     for model in roles.models:
         if model.is_per_class or model.item is not None:
             finer |= dict.fromkeys(model.scores, "class-score")
@@ -117,7 +120,7 @@ def with_role(
     def present(role: str) -> set[str]:
         """Groups and unused columns add to what the reader finds; other roles replace it."""
         stated = _columns_in(options, CHOICES[role].option)
-        return stated if role in CONTEXT else holders(role) or stated
+        return stated if role in CONTEXT else holders(role) | stated
 
     for other, choice in CHOICES.items():
         if other != role and moved & (held := present(other)):

@@ -13,6 +13,7 @@ from calibcore.display.importing import some_values
 from calibcore.display.role_choices import (
     CHOICES,
     CONTEXT,
+    OUTCOMES,
     Line,
     lines_as_read,
     lines_so_far,
@@ -43,13 +44,14 @@ def column_table(slot: Slot) -> None:
                 if role not in described:
                     options.of_role(slot, role, column)
             described.add(role)
-    if not {"outcome", "class-outcome", "events"} & {line.role for line in lines.values()}:
+    has_outcome = any(line.role in (*OUTCOMES, "events") for line in lines.values())
+    if slot.options.outcome or (slot.refused and not has_outcome):
         options.comparison(slot, "asked")
 
 
 def _row(slot: Slot, lines: Mapping[str, Line], name: str, column: pd.Series, key: str) -> None:
     role, reason = lines[name]
-    style = "undecided" if role is None else "context" if role in CONTEXT else "measured"
+    style = "" if role is None or role in CONTEXT else "measured"
     title, values = html.escape(name), html.escape(some_values(column))
     with st.container(horizontal=True, vertical_alignment="center", key=f"cells-{key}"):
         st.html(f'<p class="column-name {style}"><b>{title}</b><span>{values}</span></p>')
@@ -69,7 +71,7 @@ def _role(
     titles = {name: choice.title for name, choice in CHOICES.items()}
     widgets.choice(
         label,
-        titles if role else {"": placeholder} | titles,
+        titles if role in titles else {role: role.capitalize() if role else placeholder} | titles,
         f"role-{key}",
         default=role,
         write=lambda new: slot.read(slot.files, with_role(slot.given, lines, names, new)),

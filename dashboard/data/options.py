@@ -32,7 +32,7 @@ def of_role(slot: Slot, role: str | None, column: pd.Series) -> None:
         elif role in OUTCOMES and (options.missing_label or options.labels or column.hasnans):
             _text(slot, "A missing outcome counts as", "missing_label", "Left out")
         elif role == "date":
-            _text(slot, "Date format", "date_format", "Automatic, or %d/%m/%Y")
+            _text(slot, "Date format", "date_format", "Such as %d/%m/%Y")
         elif role == "follow-up":
             horizon(slot, "Horizon", options.horizon, {})
 
@@ -41,7 +41,17 @@ def _of_scores(slot: Slot, *, is_per_class: bool) -> None:
     dataset, given = slot.loaded, slot.options.positive
     model = next(iter(dataset.roles.models if dataset else ()), ModelColumns("", ()))
     _choice(slot, "Scale", "scale", _SCALES, model.scale)
-    if not is_per_class:
+    if is_per_class:
+        scores = dataset.roles.score_columns if dataset else slot.options.classes
+        widgets.choice(
+            "The scores are for",
+            {False: "Rival classes", True: "Independent labels"},
+            f"multi_label-{slot.key}",
+            default=dataset.roles.is_multi_label if dataset else slot.options.multi_label,
+            write=lambda is_on: slot.change(multi_label=is_on, classes=scores, score=()),
+            width=_WIDTH,
+        )
+    else:
         _choice(slot, "The score is for", "meaning", _MEANINGS, model.meaning)
     first = next(iter(dataset.models.values())) if dataset else None
     if classes := first.classes if first and first.kind == "binary" else [given] if given else []:
@@ -85,7 +95,6 @@ def of_files(slot: Slot) -> None:
             _choice(slot, "Sheet", "sheet", {s.name: s.name for f in files for s in f.sheets})
     _tick(slot, "Leave out rows with impossible values", "skip_invalid")
     _tick(slot, "Renormalise class probabilities", "renormalise")
-    _tick(slot, "Each class is an independent label", "multi_label")
 
 
 def of_signals(slot: Slot) -> None:

@@ -54,15 +54,16 @@ def _add_labels(slot: Slot) -> None:
 
 @st.dialog("How the data was read", width="large", on_dismiss="rerun")
 def review(slot: Slot) -> None:
-    with st.container(key="reading"):
+    top = st.container(horizontal=True, vertical_alignment="center", key="reading")
+    with top.container():
         if dataset := slot.loaded:
             controls.answer(read_back(dataset, session.tab().analysis.model))
         elif slot.refused:
             show_refusal(slot)
+    if top.button("Done", type="primary"):
+        st.rerun()
     if slot.files:
         _tabs(slot)
-    if st.button("Done", type="primary"):
-        st.rerun()
 
 
 def _tabs(slot: Slot) -> None:

@@ -114,7 +114,8 @@ def test_the_view_the_open_bin_and_the_filter_stay_put(new_visitor, saved):
     app.page.get_by_role("option").nth(2).click()
     app.settle()
     chosen = choices()
-    app.press("Columns").page.get_by_text("Leave out rows with impossible values").click()
+    app.press("Columns").tab("Options")
+    app.page.get_by_text("Leave out rows with impossible values").click()
     app.settle().press("Done").tab("Sensitivity").tab("Worst first")
     app.choose("Data", "Simulated").choose("Data", "mine.csv")
     assert choices() == chosen
