@@ -26,11 +26,12 @@ _REQUESTED = {"margin": "Margin", "entropy": "Entropy", "recalibrated": "Probabi
 def of_role(slot: Slot, role: str | None, column: pd.Series) -> None:
     """What there is to say about a role, under the first column that has it."""
     options = slot.options
+    is_said = options.missing_label is not None
     with st.container(horizontal=True, vertical_alignment="bottom", key=f"about-{slot.key}-{role}"):
         if role in SCORES:
             _of_scores(slot, is_per_class=role == "class-score")
-        elif role in OUTCOMES and (options.missing_label or options.labels or column.hasnans):
-            _text(slot, "A missing outcome counts as", "missing_label", "Left out")
+        elif role in OUTCOMES and (is_said or options.labels or column.hasnans):
+            _text(slot, "A missing outcome counts as", "missing_label", "Left out", blank="")
         elif role == "date":
             _text(slot, "Date format", "date_format", "Such as %d/%m/%Y")
         elif role == "follow-up":
@@ -127,12 +128,12 @@ def _choice(
     )
 
 
-def _text(slot: Slot, label: str, option: str, placeholder: str) -> None:
+def _text(slot: Slot, label: str, option: str, placeholder: str, blank: str | None = None) -> None:
     widgets.text(
         label,
         f"{option}-{slot.key}",
         default=getattr(slot.options, option) or "",
-        write=lambda text: slot.change(**{option: text.strip() or None}),
+        write=lambda text: slot.change(**{option: text.strip() or blank}),
         placeholder=placeholder,
         width=_WIDTH,
     )

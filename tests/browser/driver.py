@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from calibcore.display.escaping import code_span
+
 TIMEOUT_MS = int(os.environ.get("BROWSER_TIMEOUT_MS", 60_000))
 
 _IDLE = """() => document.querySelector('[data-testid="stApp"]')
@@ -106,6 +108,23 @@ class App:
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         return self.settle()
+
+    def role_of(self, column):
+        return self.page.get_by_role("combobox", name=f"Role of {code_span(column)}", exact=True)
+
+    def give_role(self, column, role):
+        """In the table of columns, by keyboard."""
+        with self.rerunning():
+            self.role_of(column).fill(role)
+            self.page.get_by_role("option", name=role, exact=True).wait_for()
+            self.page.keyboard.press("Enter")
+        return self
+
+    def type_in(self, label, text):
+        with self.rerunning():
+            self.page.get_by_role("textbox", name=label).fill(text)
+            self.page.keyboard.press("Enter")
+        return self
 
     def filter_by(self, column, value):
         self.press("Filter").choose("Keep rows by", column)
