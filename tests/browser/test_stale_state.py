@@ -31,7 +31,7 @@ def test_what_was_typed_without_enter_is_in_the_report_but_not_in_the_next_files
     for label, typed, expected in (
         ("Title", "For the board", "For the board"),
         ("Notes", "Checked in June", "Checked in June"),
-        ("Tolerance, in points", "3", "--tolerance=0.03"),
+        ("Tolerance, in points", "3", "--tolerance 0.03"),
     ):
         app.page.get_by_label(label, exact=True).fill(typed)
         assert expected in report_of(app)
