@@ -20,9 +20,9 @@ def test_numbered_groups_switch_to_ranges_and_download(app, tmp_path):
     frame = pd.DataFrame({"hospital": hospital, "y_true": outcomes * 1, "y_prob": scores})
     frame.to_csv(tmp_path / "wards.csv", index=False)
     app.upload(tmp_path / "wards.csv").go_to("Breakdown")
-    assert "The worst group is “17”" in app.text
+    assert "A group stands out from the rest" in app.text and "“17”, probabilities" in app.text
     latex = app.download(app.main.get_by_role("button", name="LaTeX").first).decode()
     assert f"17 & {(hospital == 17).sum()} & {outcomes[hospital == 17].sum()} &" in latex
     with app.rerunning():
         app.main.get_by_text("Ranges", exact=True).click()
-    assert re.search("The worst group is “1[5-7] to 1[7-9]”", app.text)
+    assert re.search("Where hospital is .?1[5-7] to 1[7-9]", app.text)

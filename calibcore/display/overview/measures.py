@@ -1,6 +1,6 @@
 """Measures as text, the same in the app, the report and the terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -71,16 +71,6 @@ def written(key: str, estimate: Estimate) -> WrittenMeasure:
         GLOSSARY[key].meaning,
         estimate.remark,
     )
-
-
-def interval_note(estimate: Estimate, write: Callable[[float | None], str]) -> list[str]:
-    """The line under a key figure, short enough for one of five columns."""
-    if estimate.low is None:
-        return [estimate.remark]
-    low, high = write(estimate.low), write(estimate.high)
-    # A dash beside a minus sign would be misread.
-    ends = f"{low} to {high}" if estimate.low < 0 else f"{low.removesuffix('%')}–{high}"
-    return [f"95% interval: {ends}"]
 
 
 def estimated(label: str, estimate: Estimate, write: Writer, decimals: int) -> KeyNumber:

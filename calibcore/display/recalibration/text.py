@@ -74,7 +74,7 @@ def for_page_one(study: Study) -> str:
     after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
     step = f"{in_a_sentence(chosen.method.title)}, a step added after the model"
     lead = "The best correction is" if action == "recalibrate" else "They would gain from"
-    rest = "no fault was found afterwards" if _is_mended(after) else "some fault remained"
+    rest = "no fault was found afterwards" if after.is_calibrated else "some fault remained"
     return (
         f"{lead} {step}. On cases kept back to test it, it cut the penalty for wrong probabilities "
         f"(log loss) by {_gain(chosen, comparison.original)}, and {rest}."
@@ -172,11 +172,7 @@ def _rows(predictions: Predictions) -> str:
 
 def tone(comparison: Comparison, after: Afterwards) -> Tone:
     """Green is for a map that leaves nothing wrong."""
-    return "good" if comparison.recommended != NONE and _is_mended(after) else "neutral"
-
-
-def _is_mended(after: Afterwards) -> bool:
-    return not (after.verdict.is_at_fault or after.findings)
+    return "good" if comparison.recommended != NONE and after.is_calibrated else "neutral"
 
 
 def calibrated_afterwards(
@@ -200,7 +196,7 @@ def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
         return f"{file_name} makes no clear difference here", "neutral"
     if side > 0:
         return f"{file_name} makes these probabilities worse", "problem"
-    is_mended = _is_mended(applied.afterwards)
+    is_mended = applied.afterwards.is_calibrated
     return f"{file_name} improves these probabilities", "good" if is_mended else "neutral"
 
 
