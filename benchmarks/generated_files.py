@@ -22,21 +22,27 @@ from tests.generated.designs import DESIGNS
 from tests.generated.files import ENTRIES, generate
 from tests.generated.not_yet import NOT_DRAWN, NOT_YET_ON
 from tests.generated.truths import TRUTHS
-from tests.generated.user import Score, opened
+from tests.generated.user import opened
 
 LIMIT = 0.05
 ERRORS = ["false_verdict", "false_finding", "needless_advice"]
-HEADINGS = "False verdicts", "False findings", "Needless advice", "Faults found"
+HEADINGS = {
+    "false_verdict": "False verdicts",
+    "false_finding": "False findings",
+    "needless_advice": "Needless advice",
+    "fault_found": "Faults found",
+    "asked": "Asked a question",
+}
 
 
 def run(seed, leave_out):
     start, file = time.process_time(), generate(seed, leave_out=leave_out)
-    row = {name: name in file.entries for name in ENTRIES}
+    row = {name: name in file.entries for name in ENTRIES} | dict.fromkeys(HEADINGS)
     row |= {"file": str(file), "truth": file.truth.name, "rows": len(file.table), "failure": None}
     with TemporaryDirectory() as folder:
         try:
             result = opened(file, Path(folder, "predictions.csv"))
-            row |= result.score()._asdict() | {"questions": len(result.questions)}
+            row |= result.score()._asdict() | {"asked": bool(result.questions)}
         except Exception as error:  # One file's refusal or crash is reported, and the rest go on.
             row["failure"] = f"{type(error).__name__}: {error}".splitlines()[0]
     return row | {"seconds": time.process_time() - start}
@@ -50,7 +56,9 @@ def tables_of(files):
     pairs = {f"{a} and {b}": files[files[a] & files[b]] for a, b in combinations(designs, 2)}
     return {
         "Design": {"all files": files} | {name: files[files[name]] for name in designs},
-        "Carried along": {name: files[files[name]] for name in drawn if name not in designs},
+        "Carried along, or chosen": {
+            name: files[files[name]] for name in drawn if name not in designs
+        },
         "Rows": {
             f"up to {size.right:,}": part for size, part in files.groupby(sizes, observed=True)
         },
@@ -79,13 +87,13 @@ def markdown(files):
     failed = files.dropna(subset="failure")
     yield (
         f"{len(files):,} files in {files['seconds'].sum():.0f} CPU seconds. The reader asked a "
-        f"question of {(files['questions'] > 0).sum():,}, and {len(failed):,} gave no result. Of "
-        f"{len(rates)} error rates, {n_flagged} are above 5% beyond sampling error (▲)."
+        f"question of {files['asked'].sum():,.0f}, and {len(failed):,} gave no result. Of "
+        f"{len(rates)} error rates, those above 5% beyond sampling error (▲) number {n_flagged}."
     )
     for title, table in tables.items():
-        yield f"\n| {' | '.join([title, *HEADINGS])} |\n|---|--:|--:|--:|--:|"
+        yield f"\n| {' | '.join([title, *HEADINGS.values()])} |\n|---|{'--:|' * len(HEADINGS)}"
         for name, part in table.items():
-            cells = (cell(part[key], len(rates)) for key in Score._fields)
+            cells = (cell(part[key], len(rates)) for key in HEADINGS)
             yield f"| {' | '.join([name.capitalize(), *cells])} |"
     if len(failed):
         yield "\nNo result:\n"
@@ -105,16 +113,14 @@ def main():
     job = partial(run, leave_out=() if args.everything else NOT_DRAWN)
     with ProcessPoolExecutor(args.jobs) as pool:
         rows = list(pool.map(job, range(args.first_seed, args.first_seed + args.files)))
-    figures = [*Score._fields, "questions"]
-    files = pd.DataFrame(rows, columns=list({**rows[0], **dict.fromkeys(figures)}))
-    files = files.astype(dict.fromkeys(figures, float))
+    files = pd.DataFrame(rows).astype(dict.fromkeys(HEADINGS, float))
     print("\n".join(markdown(files)))
     if not args.everything and NOT_DRAWN:
         print("\nNot yet drawn:\n")
         for each in filter(lambda each: not each.check, NOT_YET_ON):
             print(f"- {', '.join(each.entries).capitalize()}. {each.cause}.")
     for key in ERRORS if args.list else ():
-        print(f"\n{key}:\n", *files["file"][files[key] == 1], sep="\n- ")
+        print(f"\n{HEADINGS[key]}:", *files["file"][files[key] == 1], sep="\n- ")
 
 
 if __name__ == "__main__":

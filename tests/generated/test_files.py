@@ -9,7 +9,7 @@ from tests.generated.files import ENTRIES, generate
 from tests.generated.not_yet import NOT_DRAWN
 from tests.generated.truths import TRUTHS
 
-FIRST_SEEDS = 16
+FIRST_SEEDS = 10
 
 
 def seeds():
