@@ -79,21 +79,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _needed(options: ReadOptions, recalibrator: Recalibrator, header: list[str]) -> list[str]:
     """In a wide file that has the fitted column, those with no role are only copied."""
-    from calibcore.reading.signals.names import is_member
-    from calibcore.reading.vocabulary import is_familiar, is_model
+    from calibcore.reading.structure.table import may_have_a_role
 
     is_wide = len(header) > _MOST_READ_COLUMNS
     if not (is_wide and recalibrator.model in header and recalibrator.kind != "multiclass"):
         return header
     given = " ".join([recalibrator.model, *recalibrator.map.columns, *options.as_arguments()])
-    return [
-        name
-        for name in header
-        if name.casefold() in given.casefold()
-        or is_familiar(name)
-        or is_model(name)
-        or is_member(name)
-    ]
+    return [name for name in header if name.casefold() in given.casefold() or may_have_a_role(name)]
 
 
 def _as_fitted(options: ReadOptions, file: ParsedFile, recalibrator: Recalibrator) -> ReadOptions:

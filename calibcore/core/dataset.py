@@ -71,7 +71,8 @@ class Dataset:
         """The columns that say something about a case, and are not what is measured."""
         measured = ("outcome", "score", "weight", "follow-up")
         names = (line.name for line in self.roles.columns if line.role not in measured)
-        return tuple(name for name in names if name != self.roles.member)
+        used = self.roles.measured_columns
+        return tuple(name for name in names if name not in used)
 
     @property
     def predicted_column(self) -> str | None:

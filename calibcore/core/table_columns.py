@@ -13,7 +13,6 @@ from calibcore.core import limits
 from calibcore.numerics.arrays import Floats, Ints
 
 _PROBED_ROWS = 2_000
-_MOSTLY = 0.9
 _FIELDS_PER_KEY = 4
 """With more keys than this for each that the fullest object has, they are data, as tokens are."""
 
@@ -66,24 +65,6 @@ def commonest_levels(
 def probe(column: pd.Series) -> pd.Series:
     """Enough evenly spread values to tell what a column holds, none of them missing."""
     return column.iloc[:: max(len(column) // _PROBED_ROWS, 1)].dropna()
-
-
-def tells_rows_apart(values: pd.Series) -> bool:
-    """Text that hardly repeats, or whole numbers that count the rows."""
-    if pd.api.types.is_integer_dtype(values):
-        if not values.is_unique:
-            return False
-        is_packed = int(values.max()) - int(values.min()) < 2 * len(values)
-        return is_packed or values.is_monotonic_increasing
-    is_category = isinstance(values.dtype, pd.CategoricalDtype)
-    if pd.api.types.is_numeric_dtype(values) or (
-        is_category and values.nunique() < len(values) / 2
-    ):
-        return False
-    text = text_of(values)
-    if text.nunique() <= _MOSTLY * len(text):
-        return False
-    return bool(pd.to_numeric(text, errors="coerce").notna().sum() <= _MOSTLY * len(text))
 
 
 def arrow_column(values: "pd.Series | list[Any]", depth: int = 0) -> pa.Array:

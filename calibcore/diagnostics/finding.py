@@ -99,7 +99,8 @@ class Search:
         names = listed(self.unclear, 4, word="or", show="“{}”".format)
         return (
             f"The model looks far off in the groups of {names}. That is a real fault if the column "
-            "was known beforehand (--group), and none if it was filled in afterwards (--ignore)."
+            "was known beforehand: then set it as a “group”. If it was filled in afterwards, "
+            "“ignore” it."
         )
 
     @property

@@ -52,10 +52,6 @@ class Grouping:
         return f"{self.ends[start][0]} to {self.ends[end - 1][1]}"
 
 
-def name_words(column: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])", column)}
-
-
 @memoised()
 def group_columns(dataset: Dataset) -> tuple[str, ...]:
     """The groups of the table of roles, and its split: text first, and then whole numbers."""

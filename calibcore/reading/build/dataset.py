@@ -15,10 +15,10 @@ from calibcore.errors import InputError
 from calibcore.reading.build.cases import case_ids
 from calibcore.reading.build.part import Part, read_part
 from calibcore.reading.build.rankings import with_requested_signals
-from calibcore.reading.empty_columns import MissingRole
 from calibcore.reading.formats.long_integers import end_to_end
 from calibcore.reading.formats.sheet import ParsedFile, distinct_names
 from calibcore.reading.formats.written import written_table
+from calibcore.reading.questions import MissingRole
 from calibcore.reading.roles.row_roles import MAX_MODELS
 from calibcore.reading.signals.embeddings import (
     incomplete_embeddings,

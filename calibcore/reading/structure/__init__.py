@@ -19,7 +19,8 @@ def with_structure(dataset: Dataset) -> Dataset:
         try:
             dataset = step(dataset)
         except Ambiguity as question:
-            question.columns = dataset.roles.adding(_asked_about(question)).columns
+            so_far = dataset.with_roles(*_asked_about(question))
+            question.columns = in_file_order(so_far).roles.columns
             raise
     return in_file_order(dataset)
 

@@ -193,10 +193,14 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     size = 1 + (size - 1) * n_rows / len(codes)
     if size < 1.2:
         return False
-    if column.dtype.kind != "O":  # Neighbouring amounts err alike. Neighbouring ids do not.
-        ranges = values.rank(pct=True, na_option="top").to_numpy(float) * min(n_values // 5, 10)
-        errors = sample.less_means(errors, np.ceil(ranges).astype(np.intp))
-    least = 2 * _SLIGHT if size < FEWEST_CASES else _CLOSE
+    if column.dtype.kind != "O":  # Neighbouring amounts err alike. Only sorted ids do.
+        ranks = values.rank(method="dense", na_option="top").to_numpy(np.intp) - 1
+        of_neighbours = sample.likeness(errors, ranks // 2, codes).correlation
+        if 2 * of_neighbours > sample.likeness(errors, codes).correlation:
+            errors = sample.less_means(errors, ranks // max(n_values // 20, 2))
+    # Many rows under a word, such as a topic or a town, are a group unless they are very alike.
+    is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
+    least = _CLOSE if is_worded and size >= FEWEST_CASES else 2 * _SLIGHT
     if not sample.without_worst(errors, codes).exceeds(least):
         return False
     # Values that merely restate the outcome have nothing else in common, as subjects' scores have.

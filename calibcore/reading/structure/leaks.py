@@ -27,7 +27,9 @@ _ROWS_FOR_COLUMNS, _ROWS_FOR_PAIRS, _ROWS_OF_EACH_OUTCOME = 20_000, 2_000, 100
 _MOST_CELLS = 4_000
 _FEWEST_EVENTS = 5
 # Each is a share of the model's own squared error that is left once the column is known.
-_EXACT, _DETERMINES, _HINTS, _INFORMS = 0.1, 0.35, 0.85, 0.95
+_EXACT, _DETERMINES, _HINTS, _INFORMS = 0.01, 0.35, 0.85, 0.95
+# Shares of the rows whose outcome the column settles.
+_SOME_ROWS, _MOST_ROWS = 0.15, 0.7
 _CLEAR_Z = 3
 _THROWN_OFF = 0.03
 """The share of some rows' squared error that their common gap must make up."""
@@ -73,13 +75,16 @@ class _Trial:
         rate = ratio(events, mass, events.sum() / mass.sum())[::-1]
         return float((events * (1 - 2 * rate) + mass * rate**2).sum())
 
-    def has_one_outcome(self, cells: Ints) -> bool:
-        """Whether a cell that holds a tenth of the rows or more never has one of the outcomes."""
+    def settled_shares(self, cells: Ints) -> Floats:
+        """(2, cells): each cell's share of the rows if it has no events; if it has only events."""
         sizes, events = np.bincount(cells), np.bincount(cells, self.rows.outcomes)
-        return bool((((events == 0) | (events == sizes)) & (10 * sizes > len(cells))).any())
+        return np.array([events == 0, events == sizes]) * sizes / len(cells)
 
-    def throws_off_the_rest(self, cells: Ints, strata: Ints) -> bool:
-        """Whether, beside the cells of each stratum that are off, the others err the other way."""
+    def thrown_off(self, cells: Ints, strata: Ints) -> float:
+        """How far the rest err the opposite way from each stratum's worst cells, as a z score.
+
+        It is 0 if no cell is off, or if the rest are too near calibrated to matter.
+        """
         sampling, scores = self.rows.sampling, self.rows.scores.astype(np.float64)
         errors, mass = self.rows.outcomes - scores, self.halves[0].sum(axis=0)
         noise = sampling.weighted((scores * (1 - scores)).clip(1e-3), 2)
@@ -90,12 +95,14 @@ class _Trial:
         z = ratio(excess, np.sqrt(variance), 0.0)
         by_stratum = pd.Series(z).groupby(strata)
         side = np.where(by_stratum.transform("max") > -by_stratum.transform("min"), 1, -1)
-        rest = (side * z < _CLEAR_Z) & (side * excess < size / 2)
-        if rest.any() and (self.rows.outcomes == (side < 0))[rest].all():
-            return True
-        opposite = -(side * mass * errors)[rest].sum()
+        rest = (side * z < _CLEAR_Z) & (side * excess < size / 2) & (mass > 0)
+        if np.abs(z).max() < _CLEAR_Z or not rest.any():
+            return 0
+        opposite = -(side * mass * errors)[rest].sum().clip(max=0)
         is_large = opposite**2 > _THROWN_OFF * mass[rest].sum() * (mass * errors**2)[rest].sum()
-        return bool(is_large and opposite > _CLEAR_Z * np.sqrt(noise[rest].sum()))
+        # Rows that were given 100% cannot be too low, but being right every time is a sign too.
+        is_settled = (self.rows.outcomes == (side < 0))[rest].all()
+        return max(float(is_large * opposite / np.sqrt(noise[rest].sum())), float(is_settled))
 
 
 def leaks(dataset: Dataset, model: Predictions, groups: list[ColumnRole]) -> Iterator[ColumnRole]:
@@ -129,14 +136,16 @@ def _alone(trial: _Trial, line: ColumnRole) -> ColumnRole | None:
     for reading in distinct_readings(trial.table, line.name):
         for strata in beside:
             cells = _crossed(grouping(trial.table, line.name, reading).codes, strata)
-            left = trial.error(cells) / trial.own_error
-            if left < _HINTS and (is_loss or line.kind == "outcome"):
+            if (left := trial.error(cells) / trial.own_error) >= _HINTS:
+                continue
+            if left < _EXACT or is_loss or line.kind == "outcome":
                 return _leak(line.name)
-            if left < _DETERMINES or (left < _HINTS and trial.has_one_outcome(cells)):
-                is_thrown_off = trial.throws_off_the_rest(cells, strata)
-                if left < (_EXACT if is_thrown_off else _EXACT / 10):
+            settled = trial.settled_shares(cells)
+            if left < _DETERMINES or settled.max() > _SOME_ROWS:
+                z = trial.thrown_off(cells, strata)
+                if z > _CLEAR_Z and settled.any(axis=1).all() and settled.sum() > _MOST_ROWS:
                     return _leak(line.name)
-                is_unclear |= is_thrown_off or bool(is_verdict)
+                is_unclear |= z > 0 or bool(is_verdict)
     reason = (
         "It says much more about the outcome than the model does. Either it was filled in "
         "afterwards, or the model fails in its groups."
@@ -157,7 +166,7 @@ def _in_pairs(trial: _Trial) -> Iterator[ColumnRole]:
         error = trial.error(cells)
         if error >= min(_DETERMINES * trial.own_error, *(alone[name] / 2 for name in names)):
             return False
-        return trial.throws_off_the_rest(cells, cells * 0)
+        return trial.thrown_off(cells, cells * 0) > 0
 
     for name in codes:
         if settles(_compared(values[name], predicted), name):

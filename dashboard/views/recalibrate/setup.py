@@ -9,10 +9,8 @@ from calibcore.analysis import Study
 from calibcore.analysis.study import as_advised
 from calibcore.core.dataset import Dataset
 from calibcore.core.filtering import Conditions, by_column
-from calibcore.core.table_columns import probe, tells_rows_apart
 from calibcore.recalibration import Comparison
 from calibcore.recalibration.datasets import compare_in_dataset
-from calibcore.recalibration.split_columns import split_column
 from dashboard import controls, session, widgets
 from dashboard.data.row_filter import values_of
 from dashboard.data.second_file import second_dataset
@@ -62,18 +60,19 @@ def chosen_comparison(
 
 def _columns(dataset: Dataset) -> list[str]:
     """Without lists and ids. A column of splits comes first, and then the date."""
-    parts, roles = split_column(dataset), dataset.roles
-    usable = [
+    first = [*dataset.roles.named("split"), *dataset.roles.named("date")]
+    ids = {*dataset.roles.of_kind("id"), *dataset.roles.named("subject")}
+    ids -= set(dataset.roles.named("group"))
+    usable = (
         name
         for name in dataset.context_columns
-        if not isinstance((values := dataset.table[name]).dtype, pd.ArrowDtype)
-        if name == roles.time or not (name == roles.cluster or tells_rows_apart(probe(values)))
-    ]
-    return sorted(usable, key=lambda name: (not parts or name != parts.name, name != roles.time))
+        if name not in ids and not isinstance(dataset.table[name].dtype, pd.ArrowDtype)
+    )
+    return list(dict.fromkeys([*first, *usable]))
 
 
 def _ask(dataset: Dataset, source: str) -> None:
-    parts = split_column(dataset) if source == "column" else None
+    parts = dataset.roles.split if source == "column" else None
     session.edit(
         asking=source,
         split=source if source in ("folds", "time") else "auto",

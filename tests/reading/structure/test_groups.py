@@ -1,5 +1,7 @@
 """The table of roles is whole, and its groups are those that a finding may fairly name."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import calibcore as cc
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.gate import Requirement, required
-from calibcore.reading import Ambiguity
+from calibcore.reading import Ambiguity, RawFile
 from calibcore.recalibration.datasets import compare_in_dataset
 
 
@@ -79,6 +81,19 @@ def test_an_answer_key_that_is_spelled_another_way_is_no_group():
     assert found.set_aside == ("index_of", "letter")
 
 
+def test_neither_a_reply_nor_the_answer_that_grades_it_is_a_group():
+    key, given, table = answers(2, 400)
+    words = np.array(["No", "Yes"])
+    lines = []
+    for reply, answer, logprob in zip(
+        words[given], words[key], np.log(table["confidence"]), strict=True
+    ):
+        logprobs = {"content": [{"token": reply, "logprob": logprob}]}
+        choice = {"message": {"content": reply}, "logprobs": logprobs}
+        lines.append(json.dumps({"choices": [choice], "answer": answer}))
+    assert cc.read(RawFile("replies.jsonl", "\n".join(lines).encode())).roles.named("group") == ()
+
+
 def test_a_rivals_prediction_is_no_group():
     rng, table = events()
     rival = (table["y_prob"] + 0.3 * (table["y_true"] - 0.5) + rng.normal(0, 0.2, 3000)).clip(0, 1)
@@ -99,7 +114,7 @@ def test_a_group_that_nearly_always_fails_is_a_finding(others):
 def test_what_cannot_be_told_from_a_fault_is_named_and_holds_the_gate():
     *_, table = answers(3)
     finer = table["correct"] * (np.random.default_rng(1).random(500) < 0.7)
-    assert searched(table.assign(hit_5class=finer)).set_aside == ("hit_5class",)
+    assert roles_of(table.assign(hit_5class=finer))["hit_5class"] == "unused"
 
     def gate(**options):
         (evaluation,) = cc.audit(table.assign(exact=finer), **options).evaluations.values()

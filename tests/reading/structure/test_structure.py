@@ -108,6 +108,7 @@ def test_columns_that_follow_the_outcome_are_not_clusters():
         np.where(won, "matches the reference", [f"remark {at}" for at in QUESTION]),
         [f"stock phrase {each}" for each in luck + 30 * won],
         np.where(won, luck, -luck),
+        luck + 10 * won,
     ):
         assert sampling(table.assign(remark=column)).clusters is None
 
