@@ -103,7 +103,7 @@ def _findings_gate(evaluation: Evaluation, limits: Requirement) -> Gate:
     """It cannot pass on a guess: what could not be searched may hold one more finding."""
     search, dataset = evaluation.search, evaluation.dataset
     found = [finding.text for finding in search.findings]
-    doubts = list(filter(None, [search.doubt, dataset and unchecked_drift(dataset)]))
+    doubts = list(filter(None, [search.doubt, unchecked_drift(dataset) if dataset else ""]))
     text = limits.compared(f"the number of findings, {len(found)},", len(found))
     is_open = limits.holds(len(found)) and not limits.holds(len(found) + len(doubts))
     if is_open:

@@ -20,7 +20,7 @@ from calibcore.core.table_columns import factorized, probe
 from calibcore.core.view import Rows
 from calibcore.diagnostics.search.screen import FEWEST_CASES
 from calibcore.inference.clustering import CellPairs, PairSums
-from calibcore.numerics.arrays import Bools, Floats, Ints, ratio
+from calibcore.numerics.arrays import Bools, Floats, Ints
 from calibcore.reading.build.cases import combined
 from calibcore.reading.roles.profile import resolve
 from calibcore.reading.structure.dates import is_date_column
@@ -78,13 +78,13 @@ class _Sample:
         """Leaving out the values that are furthest off, up to a tenth of those that are large."""
         sampling = self.rows.sampling
         sizes = np.bincount(codes, sampling.cases(len(codes)))
-        excess = ratio(np.bincount(codes, sampling.weighted(values)) ** 2, sizes, 0.0)
+        excess = np.bincount(codes, sampling.weighted(values)) ** 2 / sizes.clip(1)
         n_worst = np.count_nonzero(sizes >= FEWEST_CASES) // 10 + 1
         kept = ~np.isin(codes, np.argsort(-excess)[:n_worst])
         return replace(self, rows=self.rows[kept]).likeness(values[kept], codes[kept])
 
     def less_means(self, values: Floats, codes: Ints) -> Floats:
-        return values - ratio(np.bincount(codes, values), np.bincount(codes), 0.0)[codes]
+        return np.subtract(values, np.bincount(codes, values)[codes] / np.bincount(codes)[codes])
 
 
 class _Candidate(NamedTuple):
@@ -123,7 +123,7 @@ def with_clusters(dataset: Dataset) -> Dataset:
         f"{described}, by {listed(found.columns)}. Tests, intervals and splits allow for the rows "
         f"of one {unit} being alike."
     )
-    if n_blank := np.count_nonzero(_is_blank(column)[first.table_rows]):
+    if n_blank := int(_is_blank(column)[first.table_rows].sum()):
         note += f" That counts each row with no id as one {unit} ({counted(n_blank, 'row')})."
     reason = f"{described}. Rows with the same value count as less evidence than separate ones."
     roles = replace(dataset.roles, cluster=found.columns[0])
@@ -159,7 +159,7 @@ def _inferred(dataset: Dataset) -> _Candidate | None:
     best, *rest = sorted(found, key=clearness, reverse=True)
     for other in rest:  # As a patient is, if separate visits of theirs err together too.
         wide, own_codes = other.codes[sample.table_rows], best.codes[sample.table_rows]
-        size = _typical_size(other.codes[model.table_rows])
+        size = _typical_size(other.codes[model.table_rows], model.sampling)
         least = _SLIGHT if size < FEWEST_CASES else _CLOSE
         is_wider = _n_distinct(wide) < _n_distinct(own_codes)
         if is_wider and sample.likeness(sample.errors, wide, own_codes).exceeds(least):
@@ -186,15 +186,18 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     """Whether the values alone show that a column holds subjects."""
     values, errors = column.iloc[sample.table_rows], sample.errors
     codes = _codes(values)
-    size, n_values = _typical_size(codes), _n_distinct(codes)
+    size, n_values = _typical_size(codes, sample.rows.sampling), _n_distinct(codes)
     # Many rows may share one stock phrase, as a grader's notes do, but not one subject.
-    if n_values < FEW_CLUSTERS or len(codes) / size < FEW_CLUSTERS / 2:
+    if (
+        n_values < FEW_CLUSTERS
+        or sample.rows.sampling.n_cases(len(codes)) / size < FEW_CLUSTERS / 2
+    ):
         return False
     size = 1 + (size - 1) * n_rows / len(codes)
     if size < 1.2:
         return False
     if column.dtype.kind != "O":  # Neighbouring amounts err alike. Only sorted ids do.
-        ranks = values.rank(method="dense", na_option="top").to_numpy(np.intp) - 1
+        ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp) - 1
         of_neighbours = sample.likeness(errors, ranks // 2, codes).correlation
         if 2 * of_neighbours > sample.likeness(errors, codes).correlation:
             errors = sample.less_means(errors, ranks // max(n_values // 20, 2))
@@ -233,7 +236,7 @@ def _repeating(
         if across.z < _CLEAR_Z and (is_unique or within.exceeds(_CLOSE + 3 * across.correlation)):
             codes = combined(found.codes, factorized(table[scope], code_missing=True)[0])
             found = _Candidate((*found.columns, scope), cluster_codes(codes))
-    n_ids, size = _n_distinct(found.codes[rows]), _typical_size(found.codes[rows])
+    n_ids, size = _n_distinct(found.codes[rows]), _typical_size(found.codes[rows], model.sampling)
     if not _is_named_as_id(name):
         return found
     # Ids with too few rows to be groups need no evidence, since nothing is lost by taking them.
@@ -266,7 +269,7 @@ def _n_distinct(codes: Ints) -> int:
     return int(np.count_nonzero(np.bincount(codes)))
 
 
-def _typical_size(codes: Ints) -> float:
-    """How many rows have the same code as a row taken at random."""
-    sizes = np.bincount(codes)
-    return float(sizes @ sizes / len(codes))
+def _typical_size(codes: Ints, sampling: Sampling) -> float:
+    """How many cases have the same code as a case taken at random."""
+    sizes = np.bincount(codes, sampling.cases(len(codes)))
+    return float(sizes @ sizes / sizes.sum())

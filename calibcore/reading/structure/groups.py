@@ -98,7 +98,7 @@ def _tells_rows_apart(values: pd.Series, n_rows: int) -> bool:
         return values.is_unique and int(values.max()) - int(values.min()) < _WIDEST_COUNT * n_rows
     if values.dtype.kind != "O" or len(distinct := factorized(values)[1]) <= 0.9 * len(values):
         return False
-    return bool(pd.to_numeric(distinct[:100].astype(str), errors="coerce").isna().mean() > 0.1)
+    return bool(pd.to_numeric(pd.Series(distinct.astype(str)), errors="coerce").isna().mean() > 0.1)
 
 
 def _unexamined(line: ColumnRole) -> ColumnRole:

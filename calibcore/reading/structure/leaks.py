@@ -92,7 +92,7 @@ class _Trial:
         excess, size, variance = (
             np.bincount(cells, v)[cells] for v in (mass * errors, mass, noise)
         )
-        z = ratio(excess, np.sqrt(variance), 0.0)
+        z = excess / np.sqrt(variance.clip(1e-300))
         by_stratum = pd.Series(z).groupby(strata)
         side = np.where(by_stratum.transform("max") > -by_stratum.transform("min"), 1, -1)
         rest = (side * z < _CLEAR_Z) & (side * excess < size / 2) & (mass > 0)
