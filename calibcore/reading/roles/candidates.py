@@ -31,6 +31,8 @@ class Candidates:
     def trust(self, column: Column) -> Trust:
         if column in self.given:
             return Trust.CERTAIN
+        if self.options.follow_up and column.is_verdict:  # A follow-up time is for an event.
+            return Trust.DOUBTFUL
         trust = names.label_trust(column.name)
         if column.holds_verdicts and not names.is_predicted(column.name):
             return max(trust, Trust.USUAL)

@@ -139,8 +139,6 @@ def _ask_what_is_open(pairing: Pairing, table: Candidates) -> None:
     for name in pairing.model.label[:1]:
         if len(table.columns[name].classes) <= 3 and not pairing.scores.columns[0].is_list:
             ask_about_blank_labels(table.columns[name].whole, table.options)
-    if table.options.need_labels and not table.options.classes:
-        per_class.ask_about_neighbours(pairing.scores, table.columns)
 
 
 def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> Roles:

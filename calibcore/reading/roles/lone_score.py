@@ -1,6 +1,5 @@
 """What one column of scores is the probability of: one class, or a prediction's being right."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from calibcore.numerics.arrays import Floats
 from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
 from calibcore.reading.outcome_words import LETTER_GRADES, PAIRS, outcome_of, outcome_of_class
-from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Ambiguity, Answer, MissingRole
+from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Answer, MissingRole
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.pairing import Pairing, chance_that
@@ -73,13 +72,13 @@ def _of_one_class(scores: Scores, label: Column, table: Candidates, event: str |
         scores.model, label=(label.name,), meaning="positive", resolved=table.resolved(label)
     )
     if label.is_partial_credit and not model.resolved:
-        return Pairing(scores, model, question=_asking_for_cut_off(label))
+        return _asking_for_cut_off(Pairing(scores, model))
     try:
         model = _with_classes(model, label, event, skips=table.options.skip_invalid)
     except MissingRole as problem:
         return Pairing(scores, model, question=problem)
     if not model.classes:
-        return _asking_which_class(scores, label, table, model)
+        return _asking_which_class(Pairing(scores, model), label, table)
     found = outcomes.of_one_score(label.levels, model).known
     if len(np.unique(found[found >= 0])) == 1 and not table.options.missing_label:
         # A column may mark only the events. What its blanks mean is asked once it is chosen.
@@ -101,8 +100,12 @@ def _of_predictions(scores: Scores, label: Column, predicted: Column) -> Pairing
         scores.model, label=(label.name,), predicted=predicted.name, meaning="top-label"
     )
     true, guessed, classes = outcomes.shared_codes(label.levels, predicted.levels)
-    if problem := _other_coding(label, predicted, is_apart=not np.isin(true, guessed).any()):
-        return Pairing(scores, model, question=problem)
+    if _are_coded_apart(label, predicted, shares_any=bool(np.isin(true, guessed).any())):
+        return Pairing(scores, model).asking(
+            f"{quoted(label.name)} holds {listed(label.classes, 4)}, but {quoted(predicted.name)} "
+            f"holds {listed(predicted.classes, 4)}. The true and predicted classes must be written "
+            "in the same way."
+        )
     confidence = scores.probabilities
     if len(classes) == 2:
         implied = np.select([guessed == 1, guessed == 0], [confidence, 1 - confidence], np.nan)
@@ -220,20 +223,16 @@ def _are_outcomes(sizes: dict[str, int], words: list[str], key: str | None, *, s
     return share <= 0.2 or (share <= 0.5 and sum(others) < 10) or (skips and is_pair)
 
 
-def _asking_for_cut_off(label: Column) -> Ambiguity:
-    return Ambiguity(
-        f"{quoted(label.name)} holds many values between 0 and 1, as partial credit does, but an "
-        "outcome either happens or does not. From which value does it count?",
-        [
-            Answer("From 0.5", {"outcome": f"{label.name} >= 0.5"}),
-            Answer("Only full credit counts", {"outcome": f"{label.name} >= 1"}),
-        ],
+def _asking_for_cut_off(pairing: Pairing) -> Pairing:
+    (name,) = pairing.model.label
+    return pairing.asking(
+        f"{quoted(name)} holds many values between 0 and 1, as partial credit does, but an outcome "
+        "either happens or does not. From which value does it count?",
+        (Answer(f"From {cut}", {"outcome": f"{name} >= {cut}"}) for cut in (0.5, 1)),
     )
 
 
-def _asking_which_class(
-    scores: Scores, label: Column, table: Candidates, model: ModelColumns
-) -> Pairing:
+def _asking_which_class(bare: Pairing, label: Column, table: Candidates) -> Pairing:
     shown = sorted(label.levels.spellings[key] for key in label.classes)
     problem = (
         f"{quoted(label.name)} holds {len(shown):,} different labels ({listed(shown)}), but each "
@@ -241,25 +240,18 @@ def _asking_which_class(
         "score column for each class."
     )
     if len(shown) > MOST_OFFERED:
-        return Pairing(scores, model, question=MissingRole(problem))
-    each = [_of_one_class(scores, label, table, name) for name in shown]
+        return bare.asking(problem)
+    each = [_of_one_class(bare.scores, label, table, name) for name in shown]
     each.sort(key=lambda pairing: -pairing.evidence.z)
+    answers = [p.as_answer("positive") for p in each if len(each) <= 2 or p.evidence.is_unrefuted]
     if len(shown) <= 2:
         question = f"{quoted(label.name)} holds {listed(shown)}. Which is the positive class, whose"
-        asked = Ambiguity(f"{question} probability {quoted(scores.name)} gives?", _as_classes(each))
-        return replace(each[0], question=asked)
-    answers = _as_classes([pairing for pairing in each if pairing.evidence.is_unrefuted])
+        return each[0].asking(f"{question} probability {quoted(bare.scores.name)} gives?", answers)
     if {0, 1} <= set(map(outcome_of, label.classes)):
         others = listed((name for name in shown if outcome_of(label_key(name)) is None), word="or")
         answers.append(replace(SKIP_INVALID, label=f"Leave out the rows with {others}"))
-    asked = Ambiguity(f"{problem} Or is it for one class?", answers)
-    return Pairing(
-        scores, model, each[0].evidence, None, asked if answers else MissingRole(problem)
-    )
-
-
-def _as_classes(pairings: Sequence[Pairing]) -> list[Answer]:
-    return [Answer(p.in_words(), {"positive": p.model.positive}) for p in pairings]
+    problem += " Or is it for one class?" if answers else ""
+    return replace(bare, evidence=each[0].evidence).asking(problem, answers)
 
 
 def _asking_if_confidence(plain: Pairing, table: Candidates, guesses: list[Pairing]) -> Pairing:
@@ -271,17 +263,16 @@ def _asking_if_confidence(plain: Pairing, table: Candidates, guesses: list[Pairi
     if (is_few or is_sure) and not names.is_confidence(scores.name):
         return plain
     title = quoted(label.name)
-    answers = [Answer(p.in_words(), {"predicted": p.model.predicted}) for p in guesses[:3]]
+    answers = [guess.as_answer("predicted") for guess in guesses[:3]]
     if label.is_indicator:
         grade = chance_that(scores, f"the answer is right, which {title} records")
         answers.append(Answer(grade, {"meaning": "top-label"}))
-    positive = [Answer(plain.in_words(), {"meaning": "positive"})]
+    answers += plain.question.answers if plain.question else [plain.as_answer("meaning")]
     question = (
         f"{quoted(scores.name)} is never below 0.5, like the confidence in a predicted class. What "
         f"does it mean? If {title} holds that prediction, the true labels are missing."
     )
-    answers += plain.question.answers if plain.question else positive
-    return replace(plain, question=Ambiguity(question, answers))
+    return plain.asking(question, answers)
 
 
 def _unless_cut(graded: Pairing, table: Candidates) -> Pairing:
@@ -294,8 +285,7 @@ def _unless_cut(graded: Pairing, table: Candidates) -> Pairing:
         f"{quoted(cut.name)} follows from a cut-off on {quoted(scores.name)}, so that looks like "
         "one class's probability, which needs a column with the true class. Is it a confidence?"
     )
-    answer = Answer(graded.in_words(), {"meaning": "top-label"})
-    return Pairing(scores, graded.model, question=Ambiguity(question, [answer]))
+    return Pairing(scores, graded.model).asking(question, [graded.as_answer("meaning")])
 
 
 def _only_prediction(guesses: list[Pairing]) -> Pairing:
@@ -309,8 +299,7 @@ def _only_prediction(guesses: list[Pairing]) -> Pairing:
     if best.question or all(map(best.has_outcomes_of, alike)):
         return best
     question = f"Which column has the prediction that {quoted(best.scores.name)} is about?"
-    answers = [Answer(p.in_words(), {"predicted": p.model.predicted}) for p in alike]
-    return replace(best, question=Ambiguity(question, answers[:MOST_OFFERED]))
+    return best.asking(question, (guess.as_answer("predicted") for guess in alike[:MOST_OFFERED]))
 
 
 def _checked_for_reversal(plain: Pairing, table: Candidates) -> Pairing:
@@ -329,20 +318,15 @@ def _checked_for_reversal(plain: Pairing, table: Candidates) -> Pairing:
         return plain
     other = _of_one_class(scores, label, table, plain.model.classes[0])
     question = f"{signs[0]} where {quoted(scores.name)} is high. Which class is that score for?"
-    return replace(other, question=Ambiguity(question, _as_classes([other, plain])))
+    return other.asking(question, (pairing.as_answer("positive") for pairing in (other, plain)))
 
 
-def _other_coding(label: Column, predicted: Column, *, is_apart: bool) -> MissingRole | None:
-    truth, guess = {*label.classes}, {*predicted.classes}
-    are_numbers = [all(name.isdigit() for name in found) for found in (truth, guess)]
-    low, high = (truth, guess) if "0" in truth else (guess, truth)
-    is_counted = all(are_numbers) and len(truth) > 2 and "0" in low
-    is_shifted = is_counted and {str(int(name) + 1) for name in low} == high
-    is_apart = is_apart and (len(truth) > 1 or are_numbers[0] != are_numbers[1])
-    if not (truth and guess and (is_shifted or is_apart)):
-        return None
-    return MissingRole(
-        f"{quoted(label.name)} holds {listed(sorted(truth), 4)}, but {quoted(predicted.name)} "
-        f"holds {listed(sorted(guess), 4)}. The true and predicted classes must be written in the "
-        "same way."
+def _are_coded_apart(label: Column, predicted: Column, *, shares_any: bool) -> bool:
+    """As names beside numbers are, or numbers from 0 beside numbers from 1."""
+    low, high = sorted(({*label.classes}, {*predicted.classes}), key=lambda own: "0" not in own)
+    are_numbers = [all(map(str.isdigit, own)) for own in (low, high)]
+    if all(are_numbers) and len(low) > 2 and "0" in low and {str(int(k) + 1) for k in low} == high:
+        return True
+    return (
+        bool(low and high) and not shares_any and (len(label.classes) > 1 or sum(are_numbers) == 1)
     )

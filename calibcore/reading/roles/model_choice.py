@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from calibcore.core.phrases import listed
-from calibcore.reading.questions import MOST_OFFERED, Ambiguity, Answer
+from calibcore.reading.questions import MOST_OFFERED, Answer
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.outcome_choice import (
@@ -47,7 +47,7 @@ def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairi
     rivals = [p for p in rivals if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
     if rivals or not _is_shown(lead):
         likeliest = sorted({*models, *rivals}, key=lambda p: (-p.for_scores.skill, p.scores.name))
-        return [replace(likeliest[0], question=_which_scores(likeliest))], others
+        return [_asking_which_scores(likeliest)], others
     return models, others
 
 
@@ -179,7 +179,7 @@ def _is_rival(other: Pairing, lead: Pairing) -> bool:
     return is_peer and theirs.is_related and lead.scores.rank < Trust.VAGUE
 
 
-def _which_scores(offered: list[Pairing]) -> Ambiguity:
+def _asking_which_scores(offered: list[Pairing]) -> Pairing:
     answers = [
         Answer(
             f"In {listed(pairing.model.scores, 2)}, {pairing.in_words()}",
@@ -191,4 +191,4 @@ def _which_scores(offered: list[Pairing]) -> Ambiguity:
     answers += [Answer(f"Each of {listed(lone, 3)} is a model", {"score": lone})] * (len(lone) > 1)
     label = listed(offered[0].model.label, 3)
     why = f"No column is both named like a score and shown by its values to predict {label}."
-    return Ambiguity(f"Which column has the scores? {why}", answers)
+    return offered[0].asking(f"Which column has the scores? {why}", answers)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from calibcore.core.phrases import listed
 from calibcore.reading import vocabulary as names
-from calibcore.reading.questions import MOST_OFFERED, Ambiguity, Answer, MissingRole
+from calibcore.reading.questions import MOST_OFFERED, MissingRole
 from calibcore.reading.roles import lone_score, per_class
 from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.class_columns import in_class_order, one_hot_columns
@@ -60,10 +60,10 @@ def choose_outcome(scores: Scores, table: Candidates, *, is_thorough: bool) -> P
 
 def asking_which_outcome(offered: Sequence[Pairing], why: str) -> Pairing:
     """The likeliest of them, with the question."""
-    labels = {pairing.model.label: pairing for pairing in offered[:MOST_OFFERED]}
-    answers = [Answer(pairing.in_words(), {"label": label}) for label, pairing in labels.items()]
-    question = Ambiguity(f"Which column holds the true outcome? {why}", answers)
-    return replace(offered[0], question=question)
+    answers = {
+        pairing.model.label: pairing.as_answer("label") for pairing in offered[:MOST_OFFERED]
+    }
+    return offered[0].asking(f"Which column holds the true outcome? {why}", answers.values())
 
 
 def is_prediction(pairing: Pairing, others: Sequence[Pairing]) -> bool:

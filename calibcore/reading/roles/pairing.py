@@ -1,13 +1,15 @@
 """Some scores paired with one outcome: what they would then mean, and how well that holds."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibcore.core.phrases import listed, percent, quoted
+from calibcore.core.numerals import percent
+from calibcore.core.phrases import listed, quoted
 from calibcore.core.roles import ModelColumns
 from calibcore.numerics.arrays import Ints
-from calibcore.reading.questions import Ambiguity
+from calibcore.reading.questions import Ambiguity, Answer, MissingRole
 from calibcore.reading.roles.evidence import Evidence
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.vocabulary import Trust
@@ -64,6 +66,15 @@ class Pairing:
         is_open = bool(self.question or other.question)
         is_opposite = is_open and np.array_equal(np.where(ours < 0, ours, 1 - ours), theirs)
         return is_opposite or np.array_equal(ours, theirs)
+
+    def asking(self, question: str, answers: Iterable[Answer] = ()) -> "Pairing":
+        """With no answer to offer, the question is a refusal."""
+        answers = tuple(answers)
+        return replace(self, question=(Ambiguity if answers else MissingRole)(question, answers))
+
+    def as_answer(self, option: str) -> Answer:
+        """The answer that sets one option as this pairing has it."""
+        return Answer(self.in_words(), {option: getattr(self.model, option)})
 
     def in_words(self) -> str:
         """As in "0.72 means a 72% chance that 'died' is 1"."""

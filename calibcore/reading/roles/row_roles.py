@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
@@ -63,7 +62,7 @@ def _counts_events(column: Column) -> bool:
 
 
 def _by_model(columns: Profile) -> list[Column]:
-    """A plain "model" may be a car's. Models are known by their names, or by sharing the cases."""
+    """A plain "model" may be a car's. Models are known by their names or their equal sizes."""
     named = [c for c in columns if names.is_model(c.name) and c.is_discrete]
     for column in sorted(named, key=lambda column: (not column.is_text, column.name)):
         if column.is_indicator or column.n_values < 2:
@@ -83,21 +82,11 @@ def _by_model(columns: Profile) -> list[Column]:
                 f"past the limit of {MAX_MODELS}: keep some with a filter. Are they models?",
                 [pooled],
             )
-        if is_sure or is_even or _has_shared_cases(columns, codes):
+        if is_sure or is_even:
             return [column]
         raise Ambiguity(
-            f"{quoted(column.name)} holds {listed(shown, 3)}, which do not score the same cases. "
+            f"{quoted(column.name)} holds {listed(shown, 3)}, with unequal numbers of rows. "
             "Is each of them a model?",
             [Answer("Yes, score each apart", {"model_by": column.name}), pooled],
         )
     return []
-
-
-def _has_shared_cases(columns: Profile, models: np.ndarray) -> bool:
-    for column in columns:
-        if names.is_id(column.name) or names.is_item(column.name):
-            cases = factorized(column.whole, code_missing=True)[0].astype(np.int64)
-            pairs = len(pd.unique(cases * (MAX_MODELS + 1) + models))
-            if pairs >= 1.5 * (cases.max() + 1) and pairs > len(cases) / 20:
-                return True
-    return False

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from calibcore.core.phrases import listed, percent
+from calibcore.core.numerals import percent
+from calibcore.core.phrases import listed
 from calibcore.core.read_options import FileScale
 from calibcore.core.roles import ModelColumns
 from calibcore.core.validation import RANGE_TOLERANCE
@@ -25,8 +26,8 @@ _SAMPLED_VALUES = 1_000_000
 _STRAY_SHARE = 0.1
 
 
-class _Unsure(Exception):
-    """Holds what is odd about the values, and then the scales that fit, the likeliest first."""
+Fit = FileScale | tuple[str, list[FileScale]]
+"""The one scale that fits; or what is odd about the values, and the scales to offer."""
 
 
 def infer_scale(scores: Numbers, model: ModelColumns) -> FileScale:
@@ -34,75 +35,71 @@ def infer_scale(scores: Numbers, model: ModelColumns) -> FileScale:
     step = max(scores.values.size // _SAMPLED_VALUES, 1) | 1
     sample = scores.values[::step]
     signs = None if scores.has_percent_sign is None else scores.has_percent_sign[::step]
-    try:
-        return _from_name(sample, signs, model)
-    except _Unsure as unsure:
-        raise _question(sample, model, *unsure.args) from None
+    if isinstance(fit := _from_name(sample, signs, model), tuple):
+        raise _question(sample, model, *fit)
+    return fit
 
 
-def _from_name(sample: Floats, signs: Bools | None, model: ModelColumns) -> FileScale:
+def _from_name(sample: Floats, signs: Bools | None, model: ModelColumns) -> Fit:
     hints = {names.scale_hint(name) for name in model.scores}
     hint = hints.pop() if len(hints) == 1 else None
-    if signs is not None:
-        if ((sample[~signs] > 0) & (sample[~signs] <= 1)).any():
-            problem = "has values between 0 and 1 beside others with a percent sign"
-            raise _Unsure(problem, "probability", "percent")
+    either: list[FileScale] = ["probability", "percent"]
+    if signs is not None and ((sample[~signs] > 0) & (sample[~signs] <= 1)).any():
+        return "has values between 0 and 1 beside others with a percent sign", either
+    if signs is not None or (hint == "percent" and (sample > 1).any()):
         return "percent"
-    if hint == "percent" and (sample > 1).any():
-        return hint
     if hint == "percent":
-        raise _Unsure("is named as a percentage, but never exceeds 1", "probability", "percent")
-    if sample.ndim == 2 and sums_to_one(sample):
-        if hint in ("logit", "log-probability"):
-            problem = f"is named as {PLURALS[hint]}, but lies in [0, 1] and sums to 1 in each row"
-            raise _Unsure(problem, "probability", "logit")
-        is_percent = np.median(np.nansum(sample, axis=1, dtype=float)) > 50
-        return "percent" if is_percent else "probability"
-    if hint == "log-probability" and sample.ndim == 2 and (sample > RANGE_TOLERANCE).any():
-        return "logit"
+        return "is named as a percentage, but never exceeds 1", either
+    is_whole = sample.ndim == 2 and sums_to_one(sample)
     if hint in ("logit", "log-probability"):
-        return hint
+        if is_whole:
+            problem = f"is named as {PLURALS[hint]}, but lies in [0, 1] and sums to 1 in each row"
+            return problem, ["probability", "logit"]
+        return "logit" if sample.ndim == 2 and (sample > RANGE_TOLERANCE).any() else hint
+    if is_whole:
+        return either[int(np.median(np.nansum(sample, axis=1, dtype=float)) > 50)]
     return _from_range(sample[~np.isnan(sample)], model, is_named=hint is not None)
 
 
-def _from_range(known: Floats, model: ModelColumns, *, is_named: bool) -> FileScale:
+def _from_range(known: Floats, model: ModelColumns, *, is_named: bool) -> Fit:
     below, above = known[known < -RANGE_TOLERANCE], known[known > 1 + RANGE_TOLERANCE]
     outside = np.concatenate([below, above])
     if not outside.size:
         return "probability"
     has_fractions = bool(((known > 0) & (known < 1)).any())
-    share = outside.size / known.size
     # A marker such as -1 or 999, or a slip such as 1.7, among real probabilities.
-    is_slip = (outside.min() == outside.max() and not 2 < outside[0] <= 100) or (
-        outside.min() > 1 and outside.max() <= 2
-    )
-    if has_fractions and (share <= _STRAY_SHARE or (is_slip and share <= 0.5)):
+    is_marker = outside.min() == outside.max() and not 2 < outside[0] <= 100
+    is_slip = is_marker or (outside.min() > 1 and outside.max() <= 2)
+    if has_fractions and outside.size <= (0.5 if is_slip else _STRAY_SHARE) * known.size:
         return "probability"
     example = f"{outside[np.abs(outside).argmax()]:g}"
     strays = below.size + (above > 100).sum()
     if above.size and (not strays or (strays <= _STRAY_SHARE * known.size and above.mean() > 20)):
-        marks = ["out-of-10"] if above.max() <= 10 and not model.is_per_class else []
+        marks: list[FileScale] = (
+            ["out-of-10"] if above.max() <= 10 and not model.is_per_class else []
+        )
         if has_fractions:
             problem = f"has values between 0 and 1 beside larger ones, such as {example}"
-            raise _Unsure(problem, *marks, "percent", "probability", *["logit"] * (not is_named))
-        if model.is_per_class or marks:
-            raise _Unsure(f"runs up to {example}", *marks, "percent", "logit")
-        return "percent"
-    is_logarithm = known.max() <= RANGE_TOLERANCE
+            offered: list[FileScale] = [*marks, "percent", "probability", "logit"]
+            return problem, offered[:-1] if is_named else offered
+        is_open = model.is_per_class or marks
+        return (f"runs up to {example}", [*marks, "percent", "logit"]) if is_open else "percent"
+    likeliest: FileScale = "log-probability" if known.max() <= RANGE_TOLERANCE else "logit"
     if is_named:
         problem = f"is named as probabilities, but holds values such as {example}"
-        raise _Unsure(problem, "log-probability" if is_logarithm else "logit", "probability")
-    if is_logarithm and not model.is_per_class:
-        raise _Unsure("is never above 0", "log-probability", "logit")
-    if not below.size and not model.is_per_class:
-        problem = f"runs up to {example}, so it holds neither probabilities nor percentages"
-        raise _Unsure(problem, "logit")
-    if model.meaning == "top-label" or names.key(model.name) == "decisionscore":
-        raise _Unsure(f"holds values such as {example}", "logit")
-    return "log-probability" if is_logarithm else "logit"
+        return problem, [likeliest, "probability"]
+    if model.is_per_class:
+        return likeliest
+    if likeliest == "log-probability":
+        return "is never above 0", [likeliest, "logit"]
+    if not below.size or model.meaning == "top-label" or names.key(model.name) == "decisionscore":
+        return f"holds values such as {example}, which are no probabilities", ["logit"]
+    return "logit"
 
 
-def _question(sample: Floats, model: ModelColumns, problem: str, *scales: FileScale) -> Ambiguity:
+def _question(
+    sample: Floats, model: ModelColumns, problem: str, scales: list[FileScale]
+) -> Ambiguity:
     subject = listed(model.scores, 4)
     subject = f"The set of columns {subject}" if len(model.scores) > 1 else subject
     choices = listed((PLURALS[scale] for scale in scales), word="or", show=str)

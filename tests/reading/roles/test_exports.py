@@ -69,7 +69,7 @@ def test_reordered_or_added_columns_give_the_same_figures_or_a_question(layout):
         ({"label": e.sex[::-1], "died": e.y, "prob": e.p}, "chance that 'died' is '1'", e.BINARY),
         ({"label": e.y, "prob": e.noise, "mine": e.p}, "--score mine", e.BINARY),
         ({"label": e.names[e.k], "probs": list(e.probs)}, "--class-names dog,cat,fox", e.TOP),
-        ({"label": (e.k + 1) % 3} | e.by_class("p_{}", e.probs), "0 is 'fox'", e.TOP),
+        ({"label": (e.k + 1) % 3} | e.by_class("p_{}", e.probs), "0 is 'p_fox'", e.TOP),
         (
             {"label": e.y, "ext": (e.y + 2 * e.noise) / 9, "mine": e.p},
             "--score ext",
