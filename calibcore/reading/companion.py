@@ -47,13 +47,14 @@ def _other_class_scored(second: Dataset, first: Dataset) -> str | None:
 
 def _same_options(first: ReadOptions, present: set[str]) -> dict[str, Any]:
     """What the user said about the first file, as far as the second has the columns for it."""
+    keys = {name.casefold() for name in present}
     kept = ("words", "signals", "outcome", "missing_label", "date_format")
     single = {name: getattr(first, name) for name in ("tokens", "samples", "member", "split_by")}
     several = {name: getattr(first, name) for name in ("ranking", "uncertainty", "ignore", "group")}
     return (
         {name: getattr(first, name) for name in kept}
         | {name: column for name, column in single.items() if not column or column in present}
-        | {name: tuple(filter(present.__contains__, found)) for name, found in several.items()}
+        | {name: tuple(c for c in found if c.casefold() in keys) for name, found in several.items()}
     )
 
 

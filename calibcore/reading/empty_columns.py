@@ -9,7 +9,6 @@ from calibcore.core.phrases import listed
 from calibcore.core.read_options import ReadOptions
 from calibcore.reading import vocabulary as names
 from calibcore.reading.questions import MissingRole as MissingRole
-from calibcore.reading.signals.names import is_samples
 
 
 def is_empty(column: pd.Series) -> bool:
@@ -33,9 +32,8 @@ def empty_with_a_role(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
 
 
 def _has_role(name: str) -> bool:
-    is_amount = names.is_called(name, "count", "events", "weight")
-    is_score = names.score_strength(name) > 0 or is_samples(name)
-    return is_amount or is_score or names.label_rank(name) is not None
+    is_input = names.is_called(name, "count", "events", "weight", "samples")
+    return is_input or names.score_strength(name) > 0 or names.label_rank(name) is not None
 
 
 def empty_note(columns: list[str], options: ReadOptions) -> str:

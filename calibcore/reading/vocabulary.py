@@ -50,9 +50,16 @@ _WORDS = {
     "feature": "group sex gender male female race smoker married fold split treatment arm cohort "
     "tp fp tn fn temperature seed penalty ratio rate share fraction frac pct proportion usage "
     "utilization utilisation humidity coverage similarity distance feature feat",
-    "token": "token tokens embedding embeddings features",
+    "token": "token tokens",
+    "embedding": "embedding embeddings emb embs features feats vectors",
+    "reference": "reference references ref refs train training",
+    "ensemble": "ensemble members passes mc dropout",
+    "doubt": "entropy perplexity ppl uncertainty disagreement",
+    "id": "id uid uuid guid qid idx key index filename path",
+    "code": "id uid qid version code section",
+    "repeat": "seed fold run epoch model member",
 }
-"""The kinds of word that count anywhere in a name."""
+"""The kinds of word that a name can hold."""
 
 _NAMES = {
     "model": "model modelname modelid llm classifier estimator forecaster",
@@ -65,6 +72,12 @@ _NAMES = {
     "classes": "classes classnames labelnames targetnames",
     "positive": "positiveclass positivelabel poslabel eventlevel",
     "resolved": "resolved isresolved",
+    "samples": "samples sampledanswers sampleanswers sampledresponses generations completions "
+    "responses votes",
+    "response": "response completion output generation prediction pred predicted modelanswer "
+    "modelresponse modeloutput predictedanswer rawresponse",
+    "member": "member memberid ensemblemember pass mcpass dropoutpass mcsample",
+    "ranking": "margin density",
 }
 """The names that count only as a whole."""
 
@@ -122,6 +135,10 @@ def _terms(name: str) -> frozenset[str]:
 def has(name: str, *kinds: str) -> bool:
     """Whether the name has a word of any of these kinds."""
     return not _of_kind(*kinds).isdisjoint(_terms(name))
+
+
+def ends_in(name: str, kind: str) -> bool:
+    return not _of_kind(kind).isdisjoint(words(name)[-1:])
 
 
 def core_words(name: str) -> set[str]:
@@ -242,15 +259,12 @@ def negative_in(score: str, label: str = "") -> str | None:
 
 
 def is_id(name: str) -> bool:
-    ends = word_set("id uid uuid guid qid idx key index filename path").intersection(
-        words(name)[-1:]
-    )
-    return bool(ends) and label_rank(name) is None and not is_predicted(name)
+    return ends_in(name, "id") and label_rank(name) is None and not is_predicted(name)
 
 
 def is_code(name: str) -> bool:
     """Whether digits in the column name a thing and do not measure it, as body_mass_index does."""
-    return not word_set("id uid qid version code section").isdisjoint(words(name)[-1:])
+    return ends_in(name, "code")
 
 
 def is_unnamed(name: str) -> bool:

@@ -21,7 +21,6 @@ _BOUNDARY = re.compile(
 )
 _SEPARATORS = " _.-:=/([{}])'\""
 _MOST_SEARCHED = 60
-_REPEATS = names.word_set("seed fold run epoch model member")
 
 
 def family_of(columns: Sequence[Column], sheet: Sheet | None = None) -> Scores:
@@ -116,7 +115,11 @@ def _trust(family: Scores, labels: Sequence[Column]) -> Trust:
 
 def _is_score_list(column: Column, columns: list[Column]) -> bool:
     name = column.name
-    if not column.is_list or names.has(name, "token") or names.label_rank(name) is not None:
+    if (
+        not column.is_list
+        or names.has(name, "token", "embedding")
+        or names.label_rank(name) is not None
+    ):
         return False
     if not column.has_numbers or column.numbers.shape[1] < 2:
         return False
@@ -186,8 +189,7 @@ def _fit(
     """How well a group fits as class columns, for choosing among overlapping ones."""
     columns, strength = family.columns, names.score_strength(family.name)
     is_fractional = any(column.is_fractional for column in columns)
-    said = names.words(family.name)
-    counts_other_things = "top" in said or not _REPEATS.isdisjoint(said[-1:])
+    counts_other_things = "top" in names.words(family.name) or names.ends_in(family.name, "repeat")
     if counts_other_things or not (is_fractional or strength == 2):
         return None
     label = max(labels, key=lambda label: coverage(family, label), default=None)

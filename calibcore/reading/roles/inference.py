@@ -43,11 +43,13 @@ def infer_roles(sheet: Sheet, options: ReadOptions, wanted: Wanted = "needed") -
         taken = [*roles.measured_columns, roles.model_by, *sheet.id_columns, *sheet.outcome_sources]
         taken += [options.id, options.cluster, options.time, options.follow_up]
         table = Candidates(columns, [c for c in columns.without(taken) if c not in given], options)
-        found = given_scores(sheet, given, options) if given else proposed_scores(sheet, table)
-        if wanted == "named" and not given:
-            models, others = _beside_signals(found, table, roles)
+        found = proposed_scores(sheet, table)
+        if given:
+            models, _ = _chosen(given_scores(sheet, given, options), table, roles)
+            others = [Pairing(scores, scores.model) for scores in found if scores.is_likely]
         else:
-            models, others = _chosen(found, table, roles)
+            choose = _beside_signals if wanted == "named" else _chosen
+            models, others = choose(found, table, roles)
         # A question shows the roles so far, with its likeliest answer filled in.
         likeliest = [replace(pairing.model, scale=pairing.scores.scale) for pairing in models]
         roles = _with_unused(replace(roles, models=tuple(likeliest)), models, others)
@@ -102,7 +104,9 @@ def _chosen(
         return [replace(bare[0], question=missing.without_outcomes(best[0], table))], bare[1:]
     if not options.score:
         bare = without_repeats([p for p in bare if not p.scores.is_constant] or bare)
-    return bare, [Pairing(scores, scores.model) for scores in found if scores not in best]
+    return bare, [
+        Pairing(scores, scores.model) for scores in found if scores.is_likely and scores not in best
+    ]
 
 
 def _unlabelled(scores: Scores, table: Candidates) -> Pairing:
@@ -153,7 +157,7 @@ def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> 
         if same:
             reason = f"It repeats {listed(same, 2)}, or is worked out from it."
         elif found.is_related or not found.can_tell:
-            reason = "It could be a score, but others are named or suited better."
+            reason = "It could be a score, but another was chosen or suits better."
         if same or is_model or (is_named and scores.columns[0].is_fractional):
             lines += [ColumnRole(name, "unused", reason) for name in other.model.scores]
         if same or is_named or scores.has_score_word or found.is_related:

@@ -11,6 +11,7 @@ from calibcore.reading.roles.inference import infer_roles
 from calibcore.reading.roles.profile import Profile
 from calibcore.reading.signals import names
 from calibcore.reading.signals.derived import MAJORITY_RIGHT, RESPONSE_RIGHT
+from calibcore.reading.vocabulary import is_called
 from calibcore.signals.ensembles import MEAN
 
 _OWN_GRADES = (MAJORITY_RIGHT, RESPONSE_RIGHT)
@@ -63,7 +64,8 @@ def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> li
     is_doubt |= {columns[name].name: True for name in options.uncertainty}
     derived = {signal.name for signal in sheet.derivations}
     for column in columns:
-        if names.only_ranks(column.name) and column.name not in derived and column.is_numeric:
+        only_ranks = names.is_doubt(column.name) or is_called(column.name, "ranking")
+        if only_ranks and column.name not in derived and column.is_numeric:
             is_chosen = column.name in options.score
             if options.scale is None if is_chosen else any(c.is_verdict for c in columns):
                 is_doubt.setdefault(column.name, names.is_doubt(column.name))

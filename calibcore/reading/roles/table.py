@@ -17,7 +17,7 @@ from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scales import PLURALS
-from calibcore.reading.signals import names as signal_names
+from calibcore.reading.signals.names import truth_rank
 from calibcore.reading.vocabulary import Trust
 
 _MOST_GRADES = 12
@@ -53,9 +53,9 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
     for model in roles.rankings:
         yield ColumnRole(model.name, "score", "It only ranks the answers by confidence.")
     for model in (*roles.models, *roles.rankings):
+        yield from (ColumnRole(n, "outcome", _why_outcome(n, model, options)) for n in model.label)
         held = f"It holds {scores_in_words(model, is_multi_label=roles.is_multi_label)}."
         yield from (ColumnRole(name, "score", held) for name in model.scores)
-        yield from (ColumnRole(n, "outcome", _why_outcome(n, model, options)) for n in model.label)
         if model.predicted:
             about = f"{listed(model.scores)} is the confidence in it."
             yield ColumnRole(model.predicted, "prediction", about)
@@ -72,7 +72,7 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
     for name in sorted(roles.inputs):
         derived = [signal.name for signal in sheet.derivations if signal.source == name]
         reason = f"It gives {listed(derived, 2)}." if derived else "It is derived, and not chosen."
-        yield ColumnRole(name, "unused", reason)
+        yield ColumnRole(name, "score" if derived else "unused", reason)
 
 
 def _why_outcome(name: str, model: ModelColumns, options: ReadOptions) -> str:
@@ -89,19 +89,21 @@ def _stand_in(column: Column, roles: Roles, columns: Profile) -> ColumnRole | No
     """A prediction, or a label in another form. Grouping by either would only show the errors."""
     name, model = column.name, roles.models[0]
     is_top_label = model.meaning == "top-label" or len(model.classes) > 2
-    is_answer = names.is_predicted(name) or signal_names.is_response(name)
+    is_answer = names.is_predicted(name) or names.is_called(name, "response")
     if is_answer and is_top_label:
         return ColumnRole(name, "prediction", "It holds a model's answers.")
     is_grade = column.is_verdict or (names.has(name, "right") and column.is_indicator)
-    is_key = is_top_label and (is_grade or signal_names.truth_rank(name) is not None)
+    is_key = is_top_label and (is_grade or truth_rank(name) is not None)
     if is_key or names.label_trust(name) >= Trust.USUAL:
-        return ColumnRole(name, "unused", "It is another label, grade or answer key.")
+        return ColumnRole(name, "unused", "It is another label, grade or answer key.", "leak")
     if not 1 < column.n_values <= max(_MOST_GRADES, len(model.classes)):
         return None
     labels = [columns[label] for label in roles.label_columns[:_MOST_GRADES]]
     for label in (label for label in labels if label.is_discrete):
         if _follows_from(label, column) or _follows_from(column, label):
-            return ColumnRole(name, "unused", f"It is {quoted(label.name)} in another form.")
+            return ColumnRole(
+                name, "unused", f"It is {quoted(label.name)} in another form.", "leak"
+            )
         if _predicts(column, label):
             return ColumnRole(name, "prediction", f"It predicts {quoted(label.name)}.")
     for score in (columns[score] for score in roles.score_columns[:_MOST_GRADES]):

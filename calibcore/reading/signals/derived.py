@@ -51,7 +51,9 @@ class SignalColumns:
         scores = {name.casefold() for name in options.score}
         nested = [column for column in columns if column.kind == "O"]
         tokens = [c for c in nested if names.is_token_logprobs(c.name)]
-        samples = [c for c in nested if names.is_samples(c.name) and lists.holds_sequences(c.whole)]
+        samples = [
+            c for c in nested if is_called(c.name, "samples") and lists.holds_sequences(c.whole)
+        ]
         return cls(
             chosen(options.tokens, [c for c in tokens if c.name not in options.classes]),
             chosen(options.samples, [c for c in samples if _are_answers(c)])[:1],
@@ -72,7 +74,7 @@ def _states_confidence(column: Column, options: ReadOptions, is_chosen: bool) ->
     """Text that is more than numbers with a few slips, which are refused like any other's."""
     name = column.name
     is_named = is_chosen or is_confidence(name) or names.is_stated(name)
-    if not (is_named or names.is_response(name)) or column.is_list:
+    if not (is_named or is_called(name, "response")) or column.is_list:
         return False
     texts = text_of(column.sample.dropna())
     if names.is_stated(name) and options.scale is None:
@@ -115,7 +117,7 @@ def _truth_column(columns: Profile, samples: list[Column], options: ReadOptions)
     answers = [column for column in ranks if not column.is_verdict]
     # A 0/1 label beside the answer is a grade.
     answers.sort(key=lambda column: (column.is_indicator, ranks[column]))
-    said = [*samples, *(column for column in columns if names.is_response(column.name))]
+    said = [*samples, *(column for column in columns if is_called(column.name, "response"))]
     if len(answers) > 1 and said:
         first, *others = (_agreement(column, said[0]) for column in answers)
         # The best match cannot simply win: it may be the model's own answer.
@@ -142,7 +144,7 @@ def _agreement(truth: Column, said: Column) -> tuple[bool, bool]:
 
 def _texts(column: pd.Series) -> Ragged:
     """Each row's one answer, or its list of them."""
-    is_list = isinstance(column.dtype, pd.ArrowDtype) or names.is_samples(str(column.name))
+    is_list = isinstance(column.dtype, pd.ArrowDtype) or is_called(str(column.name), "samples")
     if is_list and lists.holds_sequences(column):
         items, lengths = lists.flattened(column)
         return Ragged(_objects(items), lengths)
@@ -165,7 +167,7 @@ def _with_grades(
         return sheet, None
     if verdicts and not is_given:
         return sheet, verdicts[0].name if len(verdicts) == 1 else None
-    responses = [column for column in columns if names.is_response(column.name)]
+    responses = [column for column in columns if is_called(column.name, "response")]
     responses = responses or [
         c for c in columns if names.truth_rank(c.name) == 2 and c is not truth
     ]
@@ -260,7 +262,7 @@ def _is_copy(column: Column, stated: Floats) -> bool:
 
 
 def _with_stated(sheet: Sheet, column: Column, label: str | None, options: ReadOptions) -> Sheet:
-    is_response = names.is_response(column.name)
+    is_response = is_called(column.name, "response")
     stated: Floats = stated_confidences(
         column.whole,
         confidence_words(options.words),

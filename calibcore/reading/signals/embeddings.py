@@ -14,7 +14,7 @@ from calibcore.reading.formats.sheet import Derivation, ParsedFile, Sheet
 from calibcore.reading.roles.profile import resolve
 from calibcore.reading.signals import names
 from calibcore.reading.sources import find_file
-from calibcore.reading.vocabulary import is_id, is_unnamed, label_rank
+from calibcore.reading.vocabulary import has, is_id, is_unnamed, label_rank
 from calibcore.signals.density import NEIGHBOURS, density
 
 DENSITY = "density"
@@ -91,10 +91,10 @@ def _file(files: list[ParsedFile], given: str | None, *, is_reference: bool) -> 
 def is_embeddings_only(file: ParsedFile) -> bool:
     stem, frame = Path(file.name).stem, file.sheets[0].frame
     is_bare = len(file.sheets) == 1 and all(
-        is_unnamed(name) or name.isdigit() or is_id(name) or names.is_embedding(name)
+        is_unnamed(name) or name.isdigit() or is_id(name) or has(name, "embedding")
         for name in frame.columns
     )
-    is_named = names.is_embedding(stem) or stem.lower() in ("reference", "references")
+    is_named = has(stem, "embedding") or stem.lower() in ("reference", "references")
     return is_bare and (is_named or bool(_embedding_columns(frame)))
 
 
@@ -115,7 +115,7 @@ def _inner_references(
         for file in files
         for sheet in file.sheets
         for name in sheet.frame.columns
-        if names.is_reference(name) and names.is_embedding(name)
+        if names.is_reference(name) and has(name, "embedding")
         if values.holds_lists(sheet.frame[name])
     )
     for file, sheet, name in found:
@@ -131,7 +131,7 @@ def _inner_references(
 
 def _embedding_columns(frame: pd.DataFrame) -> list[str]:
     """One column of lists, or a numbered column for each dimension."""
-    named = [name for name in frame.columns if names.is_embedding(name)]
+    named = [name for name in frame.columns if has(name, "embedding")]
     listed = [name for name in named if values.holds_lists(frame[name])]
     return listed[:1] or [name for name in named if name[-1].isdigit()]
 

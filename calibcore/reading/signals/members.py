@@ -29,8 +29,8 @@ Codes = tuple[Ints, Ints]
 
 def holds_members(name: str, column: pd.Series) -> bool:
     """Whether each cell is members × classes."""
-    is_named = score_strength(name) or is_unnamed(name) or names.is_ensemble(name)
-    if not is_named or has(name, "token"):
+    is_named = score_strength(name) or is_unnamed(name) or has(name, "ensemble")
+    if not is_named or has(name, "token", "embedding"):
         return False
     first = column.dropna().head(1)
     if first.empty or not lists.holds_sequences(first):
