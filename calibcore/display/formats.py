@@ -60,7 +60,9 @@ def _short_float(value: float) -> str:
 def bin_names(table: BinTable) -> list[str]:
     """Each bin's range. An edge is written one way, with the decimals that keep the edges apart."""
     edges = np.union1d(table.low, table.high).tolist()
-    decimals = np.full(len(edges), 4 if table.binning.scheme == "distinct" else 1)
+    gaps = np.diff([-1, *edges, 2])
+    needed = -np.floor(np.log10(100 * np.minimum(gaps[:-1], gaps[1:]))).astype(int)
+    decimals = needed.clip(4 if table.binning.scheme == "distinct" else 1)
     while True:
         texts = list(map(_edge, edges, decimals))
         values = [Decimal(text.removesuffix("%")) for text in texts]

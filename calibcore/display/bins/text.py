@@ -57,7 +57,7 @@ def bin_finding(table: BinTable, index: int) -> str:
     gap = f"gap of {points(table.error[index])}"
     if table.significant[index]:
         return f"{seen} A {gap} is beyond chance ({evidence})."
-    if tally.unrounded().gap[index] ** 2 < tally.gap[index] ** 2 / 4:
+    if table.view.rounding_step and abs(tally.unrounded().gap[index]) < table.error[index] / 2:
         return f"{seen} A {gap} may come from how the scores were rounded ({evidence})."
     return f"{seen} That is too little to tell a {gap} from chance ({evidence})."
 
