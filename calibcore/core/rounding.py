@@ -9,6 +9,7 @@ from calibcore.numerics.arrays import Bools, Floats, map_blocks
 _DECIMALS = range(2, 7)
 _SINGLE_PRECISION = 1e-7
 _FIRST_ROWS = 100
+_FEW_LEVELS = 30
 
 
 def rounding_step(probabilities: Floats) -> float:
@@ -31,24 +32,27 @@ def rounding_step(probabilities: Floats) -> float:
     return next((1 / 10**decimals for decimals in _DECIMALS if fits(decimals)), 0.0)
 
 
-def allowance(scores: Floats, step: float) -> Floats:
+def allowance(scores: Floats, step: float, n_levels: int) -> Floats:
     """How far rounding may have moved the mean of the probabilities that became each score.
 
-    Near 0 and 1 their density changes fast, so it is up to half a step. Further in, those that
-    were rounded up and down cancel, and it falls with the distance from the end.
+    It is half a step near 0 and 1, where their density changes fast, and where there are so few
+    distinct scores that each may stand for one value. Elsewhere, those that were rounded up and
+    down cancel, and it falls with the distance from the end.
 
-    >>> allowance(np.array([0, 0.01, 0.02, 0.5, 1]), 0.01).round(6)
+    >>> allowance(np.array([0, 0.01, 0.02, 0.5, 1]), 0.01, n_levels=101).round(6)
     array([0.005 , 0.005 , 0.0025, 0.0001, 0.005 ])
     """
+    if not step or n_levels < _FEW_LEVELS:
+        return np.full(scores.shape, step / 2)
     from_end = np.minimum(scores, 1 - scores, dtype=np.float64)
     return step / 2 * step / np.maximum(from_end, step)
 
 
-def allowance_term(step: float, has_stray: bool) -> Term:
+def allowance_term(step: float, n_levels: int, has_stray: bool) -> Term:
     """Each row's allowance. A stray, the only 0 or 1 that failed, may have been anything."""
 
     def of_rows(scores: Floats, outcomes: Bools) -> Floats:
-        by_rounding = allowance(scores, step) if step else np.zeros(scores.shape)
+        by_rounding = allowance(scores, step, n_levels)
         return np.where(scores == ~outcomes, 1.0, by_rounding) if has_stray else by_rounding
 
     return Term(of_rows, 1)

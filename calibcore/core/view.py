@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from calibcore.core import sums
 from calibcore.core.rounding import allowance_term, rounding_step
@@ -94,7 +95,8 @@ class View(Memoising):
         failed = rows[rows.scores == ~rows.outcomes]
         has_stray = failed.sampling.n_cases(len(failed)) == 1
         step = self.rounding_step
-        return allowance_term(step, has_stray) if step or has_stray else None
+        n_levels = len(pd.unique(rows.scores)) if step else 0
+        return allowance_term(step, n_levels, has_stray) if step or has_stray else None
 
     @property
     def is_sorted(self) -> bool:

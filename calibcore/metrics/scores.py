@@ -91,7 +91,7 @@ def unrounded_log_losses(predictions: Predictions) -> Floats:
     )
     events = np.bincount(levels[of_label], mass, len(written))
     given = np.bincount(levels.ravel(), (mass[:, None] * is_open).ravel(), len(written))
-    reach = allowance(written, step)
+    reach = allowance(written, step, np.count_nonzero(given[: round(1 / step) + 1]))
     moved = ratio(events, given, written).clip(written - reach, written + reach)[levels] * is_open
     return -np.log(np.maximum(ratio(moved[of_label], moved.sum(axis=1), 0.0), EPSILON))
 

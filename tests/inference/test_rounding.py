@@ -62,6 +62,15 @@ def test_calibrated_scores_saved_to_two_decimals_bring_no_alarm_and_no_advice(ro
     assert cc.compare_recalibrators(*rows).recommended == "none"
 
 
+def test_the_rounded_leaves_of_a_small_tree_are_no_fault_at_any_size():
+    truth, n = np.array([0.044, 0.176, 0.314, 0.626]), 1_000_000
+    model = cc.Predictions.from_probabilities(
+        [1] * 4 + [0] * 4, np.tile(truth.round(2), 2), counts=(np.r_[truth, 1 - truth] * n).round()
+    )
+    assert alarms(model, None) == (False, False)
+    assert cc.compare_recalibrators(model).recommended == "none"
+
+
 @pytest.mark.parametrize("decimals", [4, 15])
 def test_one_stray_zero_brings_no_alarm_and_no_advice(decimals):
     labels, scores = rounded(60, 1, 1, decimals=decimals)
