@@ -1,4 +1,4 @@
-"""How figures, ranges, views and binnings are written."""
+"""How cells, bins, views and binnings are written."""
 
 from decimal import Decimal
 from itertools import pairwise
@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.binning import COUNTED_SCHEMES, Binning, Scheme
-from calibcore.core.numerals import MISSING as MISSING
-from calibcore.core.numerals import number as number
 from calibcore.core.numerals import p_value as p_value
 from calibcore.core.numerals import percent, trimmed
-from calibcore.core.numerals import signed_points as signed_points
 from calibcore.core.phrases import counted, names_its_event
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import CLASS_PREFIX, POSITIVE, TOP_LABEL, View
@@ -28,10 +25,6 @@ SCHEME_NAMES: dict[Scheme, str] = {
     "distinct": "One bin per value",
     "edges": "Typed edges",
 }
-
-
-def share(value: float | None, decimals: int = 2) -> str:
-    return percent(value, decimals)
 
 
 def cell(value: object, max_length: int = 200) -> str:

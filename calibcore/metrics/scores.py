@@ -78,20 +78,19 @@ def unrounded_log_losses(predictions: Predictions) -> Floats:
     scores, labels = predictions.scores, predictions.known_labels
     if predictions.scale == "logit" or not (step := rounding_step(scores)):
         return log_losses(predictions)
-    written = np.arange(round(1 / step) + 1) * step
+    n_steps = round(1 / step) + 1
+    written = np.arange(n_steps) * step
     levels = (by_class(scores) / step).round().astype(np.int32)
     if len(predictions.classes) == 2:
-        # Many classes share their levels' rates, or each would fit its own noise.
-        levels[:, 1] += len(written)
+        # Two classes each get their own rates. Many share them, or each would fit its own noise.
+        levels[:, 1] += n_steps
         written = np.tile(written, 2)
     is_open = np.ones(levels.shape, np.bool_) if predictions.masked is None else ~predictions.masked
-    mass, of_label = (
-        predictions.sampling.weighted(np.ones(len(labels))),
-        (np.arange(len(labels)), labels),
-    )
+    mass = predictions.sampling.weighted(np.ones(len(labels)))
+    of_label = np.arange(len(labels)), labels
     events = np.bincount(levels[of_label], mass, len(written))
     given = np.bincount(levels.ravel(), (mass[:, None] * is_open).ravel(), len(written))
-    reach = allowance(written, step, np.count_nonzero(given[: round(1 / step) + 1]))
+    reach = allowance(written, step, np.count_nonzero(given[: n_steps]))
     moved = ratio(events, given, written).clip(written - reach, written + reach)[levels] * is_open
     return -np.log(np.maximum(ratio(moved[of_label], moved.sum(axis=1), 0.0), EPSILON))
 
