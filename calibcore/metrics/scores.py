@@ -14,7 +14,7 @@ from calibcore.inference.estimate import Estimate, mean_estimate
 from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.inference.tally import Tally
 from calibcore.metrics.measure import Measure
-from calibcore.numerics.arrays import EPSILON, Bools, Floats, by_class, map_blocks, ratio
+from calibcore.numerics.arrays import EPSILON, Array, Bools, Floats, by_class, map_blocks, ratio
 from calibcore.numerics.memo import memoised
 
 
@@ -65,7 +65,7 @@ def certainties(predictions: Predictions) -> Certainties:
     def rules_out(at: slice) -> Bools:
         is_zero = by_class(predictions.probabilities_in(at)) < EPSILON
         is_zero &= predictions.scores.ndim == 1 or predictions.scores[at] > -np.inf
-        return (is_zero if masked is None else is_zero & ~masked[at]).any(axis=1)
+        return np.count_nonzero(is_zero if masked is None else is_zero & ~masked[at], axis=1) > 0
 
     masked, cases = predictions.masked, predictions.sampling.cases(len(predictions))
     said = np.concatenate(map_blocks(rules_out, *predictions.scores.shape))
@@ -88,9 +88,9 @@ def unrounded_log_losses(predictions: Predictions) -> Floats:
     is_open = np.ones(levels.shape, np.bool_) if predictions.masked is None else ~predictions.masked
     mass = predictions.sampling.weighted(np.ones(len(labels)))
     of_label = np.arange(len(labels)), labels
-    events = np.bincount(levels[of_label], mass, len(written))
-    given = np.bincount(levels.ravel(), (mass[:, None] * is_open).ravel(), len(written))
-    reach = allowance(written, step, np.count_nonzero(given[: n_steps]))
+    events: Array = np.bincount(levels[of_label], mass, len(written))
+    given: Array = np.bincount(levels.ravel(), (mass[:, None] * is_open).ravel(), len(written))
+    reach = allowance(written, step, int(np.count_nonzero(given[:n_steps])))
     moved = ratio(events, given, written).clip(written - reach, written + reach)[levels] * is_open
     return -np.log(np.maximum(ratio(moved[of_label], moved.sum(axis=1), 0.0), EPSILON))
 

@@ -92,7 +92,8 @@ def bins_table(table: BinTable) -> pd.DataFrame:
     findings = ["Real" if real else "Chance" for real in frame["significant"]]
     findings[0] += " · MCE"
     rates = frame[["accuracy", "accuracy_low", "accuracy_high"]].to_numpy()
-    observed, intervals = zip(*(with_interval(*each, percent, 1) for each in rates), strict=True)
+    written = [with_interval(rate, low, high, percent, 1) for rate, low, high in rates]
+    observed, intervals = zip(*written, strict=True)
     return pd.DataFrame(
         {
             "Bin": [names[index] for index in frame.index],
