@@ -188,7 +188,8 @@ def _fit(
 ) -> tuple[bool, float, float, int] | None:
     """How well a group fits as class columns, for choosing among overlapping ones."""
     columns, strength = family.columns, names.score_strength(family.name)
-    is_fractional = any(column.is_fractional for column in columns)
+    # A lone column of fractions beside columns of 0 and 1 cannot make up a whole.
+    is_fractional = sum(column.is_fractional for column in columns) > 1
     counts_other_things = "top" in names.words(family.name) or names.ends_in(family.name, "repeat")
     if counts_other_things or not (is_fractional or strength == 2):
         return None

@@ -131,7 +131,7 @@ def association(first: Floats, second: Floats | Ints) -> float:
 
 def likeness(first: Floats, second: Floats) -> float:
     """Their rank correlation."""
-    n = np.count_nonzero(np.isfinite(first) & np.isfinite(second))
+    n = int(np.count_nonzero(np.isfinite(first) & np.isfinite(second)))
     return association(ranks(first), ranks(second)) / float(np.sqrt(max(n - 1, 1)))
 
 

@@ -147,8 +147,9 @@ def _ask_what_is_open(pairing: Pairing, table: Candidates) -> None:
 
 def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> Roles:
     """Names every other column that could be a score. One that may be a feature stays a group."""
-    named, lines = [], []
-    for other in others:
+    named: list[str] = []
+    lines = []
+    for other in (other for other in others if other.scores.name not in roles.label_columns):
         scores, found = other.scores, other.for_scores
         same = next((p.model.scores for p in models if scores.repeats(p.scores)), None)
         is_named = scores.rank >= Trust.VAGUE or names.scale_hint(scores.name) == "probability"

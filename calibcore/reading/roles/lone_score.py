@@ -41,7 +41,7 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
     has_unnamed = plain.outcomes is None or scores.is_never_below_half
     predictions = table.predictions_of(label, scores, has_unnamed=has_unnamed)
     guesses = [_of_predictions(scores, label, column) for column in predictions]
-    if not meaning and any(np.array_equal(g.outcomes, plain.outcomes) for g in guesses if g.fits):
+    if not meaning and not plain.question and any(map(plain.has_outcomes_of, guesses)):
         return plain  # Every prediction is the positive class, so both readings are the same.
     if fitting := [guess for guess in guesses if _is_confidence(guess, plain, table)]:
         return _only_prediction(fitting)

@@ -41,7 +41,9 @@ def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairi
     if table.options.score:
         return (pairings, []) if len(pairings) == len(proposed) else ([], [])
     models = without_repeats([p for p in pairings if p is lead or _is_model(p, lead)])
-    models.sort(key=lambda p: (not p.for_scores.is_related, -p.scores.rank))
+    models.sort(
+        key=lambda p: (not p.for_scores.is_related, -p.scores.rank, not p.scores.is_per_class)
+    )
     others = [pairing for pairing in pairings if pairing not in models]
     rivals = [p for p in pairings if p not in models or p.scores.rank < lead.scores.rank]
     rivals = [p for p in rivals if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
@@ -103,11 +105,10 @@ def _lead(proposed: list[Scores], own: dict[Scores, Pairing], table: Candidates)
         return pairing.fits, found.is_unrefuted, found.stands, is_sure, scores.is_per_class, found.z
 
     ranks = groupby(sorted(proposed, key=promise, reverse=True), lambda scores: scores.rank)
-    for at, (rank, alike) in enumerate(ranks):
+    for at, (_, alike) in enumerate(ranks):
         # Worse named scores could be a feature that predicts another, so they need a named outcome.
-        is_thorough = at == 0 and rank > Trust.DOUBTFUL
         tried = (
-            own.get(scores) or choose_outcome(scores, table, is_thorough=is_thorough)
+            own.get(scores) or choose_outcome(scores, table, is_thorough=at == 0)
             for scores in list(alike)[:_MOST_LEADS]
         )
         found = [p for p in tried if p and (at == 0 or p.trust >= Trust.USUAL) and _is_possible(p)]

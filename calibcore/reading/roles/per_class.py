@@ -55,13 +55,14 @@ def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
         # Options can themselves be letters, so a few matches prove nothing.
         if positions.share(str.isdigit) > 0.8:
             model, found = replace(model, choices=choices.name), positions
-    if (first := 0 if model.choices else table.options.first_label) is not None:
-        return _counting_from(first, scores, model, found)
+    if (given := 0 if model.choices else table.options.first_label) is not None:
+        return _counting_from(given, scores, model, found)
     is_signed = scores.size == 2 and "-1" in found.classes and "0" not in found.classes
     counted = [found.share(set(_numbers(start, scores)).__contains__) for start in (0, 1)]
     named = coverage(scores, label)
     if found.share(str.isdigit) > 0.5 and not is_signed and max(counted) > named:
-        pairing = _counting_from(first := int(counted[1] > counted[0]), scores, model, found)
+        first = int(counted[1] > counted[0])
+        pairing = _counting_from(first, scores, model, found)
         if max(counted) < 0.7:
             return replace(pairing, evidence=Evidence())
         if counted[0] == counted[1]:

@@ -224,7 +224,7 @@ class Profile:
 
         def present(*wanted: str) -> list[str]:
             keys = {name.casefold() for name in wanted if name not in sheet.frame}
-            return [name for name in sheet.frame if name in wanted or name.casefold() in keys]
+            return [name for name in profile._columns if name in wanted or name.casefold() in keys]
 
         profile.ignored = present(*options.ignore)
         profile._set_aside = {*profile.ignored, *present(*options.group, options.split_by or "")}

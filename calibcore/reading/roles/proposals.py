@@ -83,20 +83,30 @@ def _demoted(found: list[Scores], free: list[Column]) -> list[Scores]:
     """The other columns can show that a good name means something else."""
     keys = {names.key(column.name) for column in free}
     has_empty = any(names.is_meant_for_scores(c.name) and is_empty(c.whole) for c in free)
-    # The probability of whichever label turned out true, as conf_true may be, is no prediction.
-    knowing = [s for s in found if names.has(s.name, "truth") or "correct" in names.words(s.name)]
-    has_fair = any(scores.trust >= Trust.USUAL and scores not in knowing for scores in found)
 
     def is_doubtful(scores: Scores) -> bool:
         name, is_usual = scores.name, scores.trust >= Trust.USUAL
         return (
             (names.has(name, "statistic") and names.without_statistics(name) in keys)
-            or (has_fair and scores in knowing)
+            or _knows_the_answer(scores, found)
             or (scores.is_constant and not is_usual and len(found) > 1)
             or (has_empty and scores.trust < Trust.VAGUE)
         )
 
     return [replace(s, trust=Trust.DOUBTFUL) if is_doubtful(s) else s for s in found]
+
+
+def _knows_the_answer(scores: Scores, found: list[Scores]) -> bool:
+    """conf_true may be another score's probability for whichever label turned out true."""
+    if scores.is_per_class or not names.has(scores.name, "truth", "right"):
+        return False
+    fair = (s for s in found if s.rank is Trust.USUAL and not names.has(s.name, "truth", "right"))
+    own = scores.probabilities
+    return any(
+        scores.repeats(other)
+        or (not other.is_per_class and np.mean(own == other.probabilities) > 0.1)
+        for other in fair
+    )
 
 
 def _as_told(scores: Scores, sheet: Sheet, options: ReadOptions) -> Scores:

@@ -51,7 +51,8 @@ class Scores:
     def is_likely(self) -> bool:
         """Whether its name or its range makes it worth testing beside better named scores."""
         is_share = self.columns[0].is_fractional and self.columns[0].share_in_unit == 1
-        return self.trust > Trust.DOUBTFUL or self.has_score_word or is_share
+        is_named = self.has_score_word or names.has(self.name, "percent")
+        return self.trust > Trust.DOUBTFUL or is_named or is_share
 
     def is_named_like(self, other: "Scores") -> bool:
         """As prob_forest is like prob_network, and y_prob_base_rate like y_prob."""

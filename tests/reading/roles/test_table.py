@@ -37,6 +37,11 @@ def test_a_feature_that_could_be_a_score_is_named_and_stays_a_group():
     assert dataset.roles.unused_scores == dataset.roles.named("group") == ("usage",)
 
 
+def test_a_name_about_the_truth_hides_no_model():
+    frame = {"correct": e.y, "p_true": e.p, "confidence": e.other}
+    assert list(read(pd.DataFrame(frame)).models) == ["p_true", "confidence"]
+
+
 def test_a_logged_feature_is_not_taken_for_a_probability():
     frame = {"label": e.y, "prob": e.p, "visits_log1p": e.risk / 3}
     assert briers(pd.DataFrame(frame)) == pytest.approx([e.BINARY])
