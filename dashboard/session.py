@@ -39,6 +39,9 @@ class Tab:
     layouts: dict[tuple[str, str], Query] = field(default_factory=dict)
     """Open tabs, chosen rows and the like, by project and page."""
     notice: str = ""
+    """Why the last change was not made."""
+    news: list[str] = field(default_factory=list)
+    """What the last upload did to the settings."""
     id: str = field(default_factory=lambda: secrets.token_hex(4))
 
     def layout(self, page: str | None = None) -> Query:
@@ -123,8 +126,13 @@ def first_data() -> str:
     return OPENING if STORE.opening else next(iter(SAMPLES))
 
 
+def forget_waiting() -> None:
+    visitor().waiting = None
+
+
 def remove_data() -> None:
     visitor().projects.clear()
+    forget_waiting()
     tab().layouts.clear()
     show(first_data())
     release_memory()

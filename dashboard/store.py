@@ -64,6 +64,8 @@ class Visitor:
     projects: dict[str, Project] = field(default_factory=dict)
     latest: str | None = None
     """The project that a new tab opens on."""
+    waiting: Analysis | None = None
+    """A saved analysis, or a link's settings, for any later upload that they fit."""
 
     @property
     def uploads(self) -> list[Project]:
@@ -86,20 +88,24 @@ class Store:
             stale = self._stale(time.monotonic() if now is None else now)
             for visitor, key in stale:
                 visitor.projects.pop(key, None)
+                visitor.waiting = visitor.waiting if visitor.projects else None
         if stale:
             release_memory()
 
     def _stale(self, now: float) -> list[tuple[Visitor, str]]:
+        """Files that were never read are capped apart, so that they cost no good upload."""
         held = [(p, v) for v in list(self.visitors.values()) for p in list(v.projects.values())]
-        stale, total, counts = [], 0, Counter[Visitor]()
+        stale, totals, counts = [], Counter[bool](), Counter[tuple[Visitor, bool]]()
         for project, visitor in sorted(held, key=lambda pair: -pair[0].used_at):
             size = project.n_bytes if project.is_upload else 0
-            is_over = (total and total + size > MOST_BYTES) or counts[visitor] >= MOST_UPLOADS
+            is_read = project.readable is not None
+            total, count = totals[is_read], counts[visitor, is_read]
+            is_over = (total and total + size > MOST_BYTES) or count >= MOST_UPLOADS
             if (is_over and project.is_upload) or now - project.used_at > IDLE_SECONDS:
                 stale.append((visitor, project.key))
             else:
-                total += size
-                counts[visitor] += project.is_upload
+                totals[is_read] += size
+                counts[visitor, is_read] += project.is_upload
         return stale
 
     def keep_tidy(self) -> None:

@@ -1,6 +1,5 @@
 """A place for files: the main data, a target or a calibration file, and how each was read."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -68,11 +67,6 @@ class Slot:
     @property
     def refused(self) -> Refused | None:
         return outcome if isinstance(outcome := self._outcome(), Refused) else None
-
-    @property
-    def revision(self) -> int:
-        """Changes with the reading, so that widgets keyed by it start afresh."""
-        return zlib.crc32(repr((session.tab().data, self.names, self.given)).encode())
 
     def change(self, **changes: Any) -> None:
         """Read the same tables with other options. The bytes are not parsed again."""

@@ -27,7 +27,9 @@ def data_panel() -> bool:
     if (dataset := slot.loaded) is None:
         return False
     if project := session.project():
-        project.readable = tab.analysis
+        is_new, project.readable = project.readable is None, tab.analysis
+        if is_new:
+            STORE.tidy()
     sample = SAMPLES.get(tab.data)
     controls.say(sample.description if sample else import_summary(dataset), small=True)
     with st.container(horizontal=True, gap="xsmall", key="data-actions"):
@@ -68,6 +70,11 @@ def keeping() -> None:
                 type="tertiary",
                 help="Every setting, and no data. Drop it here with next month's file, or pass it "
                 "to a command as `--analysis`.",
+            )
+        if session.visitor().waiting:
+            hint = "Until then, they apply to each upload that they fit."
+            st.button(
+                "Forget saved settings", help=hint, on_click=session.forget_waiting, type="tertiary"
             )
         if session.visitor().uploads:
             st.button(

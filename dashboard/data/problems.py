@@ -17,11 +17,13 @@ from dashboard.data.uploads import discard_refused, receive, receive_second
 
 
 def notice() -> None:
-    """Why the last change was not made. It stays until the next."""
+    """What came of the last change. It stays until the next."""
     tab = session.tab()
     if tab.notice:
         controls.answer("Nothing was changed", tab.notice, tone="problem")
-        tab.notice = ""
+    if tab.news:
+        controls.answer("About your saved settings", *tab.news)
+    tab.notice, tab.news = "", []
 
 
 def unreadable() -> None:
@@ -36,7 +38,12 @@ def unreadable() -> None:
         "until an idle hour passes, memory runs short or the server restarts.",
     )
     uploader("Upload predictions", "again", receive, label_visibility="collapsed")
-    st.button("Start afresh", on_click=discard_refused)
+    st.button("Start afresh", on_click=_start_afresh)
+
+
+def _start_afresh() -> None:
+    session.forget_waiting()
+    discard_refused()
 
 
 def _second_file(slot: Slot, refused: Refused) -> None:

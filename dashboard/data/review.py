@@ -1,55 +1,81 @@
 """How the data was read: in a dialog on request, and on the page when the reader cannot decide."""
 
 import html
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from calibcore.core.phrases import listed
-from calibcore.display.importing import read_back
+from calibcore.display.escaping import code_span
+from calibcore.display.importing import read_back, refusal_headline
 from calibcore.reading import RawFile, ReadOptions
 from calibcore.reading.questions import LABELS_ADVICE, LABELS_ELSEWHERE, may_lack_labels
 from dashboard import controls, session
 from dashboard.data import options
 from dashboard.data.column_table import column_table
-from dashboard.data.imports import Slot
-from dashboard.data.refusal import show_refusal
+from dashboard.data.imports import Refused, Slot
 from dashboard.data.templates import TEMPLATES
 from dashboard.data.uploader import uploader
 from dashboard.data.word_editor import word_editor
+
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_PLAIN = re.compile(r"([^\W_]|[ ,%]|[.:](?=\d| )|-(?=\w))*")
 
 
 def refusal_box(slot: Slot, dismiss: Callable[[], None]) -> None:
     if (refused := slot.refused) is None:
         return
     with st.container(key=f"refusal-{slot.key}"):
-        show_refusal(slot)
+        _cause_and_answers(slot, refused)
         row = st.container(horizontal=True, gap="medium")
         lacks_labels = may_lack_labels(refused.answers) or LABELS_ADVICE in refused.message
         lacks_labels = lacks_labels and not refused.options.labels
-        if lacks_labels and row.button(LABELS_ELSEWHERE, key=f"labels-{slot.key}", type="tertiary"):
-            _add_labels(slot)
+        if lacks_labels:
+            with row.popover(LABELS_ELSEWHERE, type="tertiary"):
+                title = "It is matched to the scores on a shared id, or else by row"
+                uploader(title, f"labels-{slot.key}", partial(_add_labels, slot))
         row.button("Dismiss", key=f"dismiss-{slot.key}", type="tertiary", on_click=dismiss)
         if slot.files:
             _tabs(slot)
 
 
-@st.dialog("Add the file of labels", on_dismiss="rerun")
-def _add_labels(slot: Slot) -> None:
-    if st.session_state.pop(done := f"_labels-added-{slot.key}", False):
-        st.rerun()
+def _add_labels(slot: Slot, raw: Sequence[RawFile]) -> None:
+    before = slot.names
+    slot.add(raw[:1])
+    if slot.names != before:
+        slot.change(labels=slot.names[-1])
 
-    def receive(raw: Sequence[RawFile]) -> None:
-        before = slot.names
-        slot.add(raw[:1])
-        if slot.names != before:
-            slot.change(labels=slot.names[-1])
-        st.session_state[done] = True
 
-    st.caption("It is matched to the scores on a shared id column, or else by row.")
-    uploader("File of labels", f"labels-{slot.key}", receive, label_visibility="collapsed")
+def _cause_and_answers(slot: Slot, refused: Refused) -> None:
+    is_question = refused.is_question
+    headline = refusal_headline([file.name for file in slot.files], is_question=is_question)
+    controls.answer(headline, refused.message, tone="neutral" if is_question else "problem")
+    if not refused.answers:
+        return
+    is_brief = all(len(answer.label) < 30 for answer in refused.answers)
+    row = st.container(horizontal=is_brief, vertical_alignment="bottom", gap="xsmall")
+    for at, answer in enumerate(refused.answers):
+        row.button(
+            _with_literal_names(answer.label),
+            key=f"answer-{slot.key}-{at}",
+            type="primary" if at == 0 and not is_question else "secondary",
+            on_click=slot.change,
+            kwargs=dict(answer.changes),
+        )
+    if timed := next((a.changes for a in refused.answers if "horizon" in a.changes), None):
+        with row:
+            options.horizon(slot, "Another horizon", None, timed)
+
+
+def _with_literal_names(label: str) -> str:
+    """Buttons take Markdown, and an answer may quote a column or a class."""
+    if not all(map(_PLAIN.fullmatch, _QUOTED.split(label))):
+        return code_span(label)
+    return _QUOTED.sub(lambda name: code_span(name[0][1:-1]), label)
 
 
 @st.dialog("How the data was read", width="large", on_dismiss="rerun")
@@ -58,8 +84,8 @@ def review(slot: Slot) -> None:
     with top.container():
         if dataset := slot.loaded:
             controls.answer(read_back(dataset, session.tab().analysis.model))
-        elif slot.refused:
-            show_refusal(slot)
+        elif refused := slot.refused:
+            _cause_and_answers(slot, refused)
     if top.button("Done", type="primary"):
         st.rerun()
     if slot.files:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 from calibcore.analysis import Analysis
 from calibcore.analysis.files import shelved
 from calibcore.analysis.saving import from_json, is_analysis
+from calibcore.display.importing import file_names
 from calibcore.errors import InputError
 from calibcore.reading import (
     ParsedFile,
@@ -28,7 +30,7 @@ _AWAITED = "awaited"
 
 def receive(raw: Sequence[RawFile]) -> None:
     """From the main drop zone."""
-    tab, main = session.tab(), Slot()
+    tab = session.tab()
     saved = [file for file in raw if is_analysis(file.data)]
     try:
         analysis = from_json(saved[-1].data) if saved else None
@@ -36,17 +38,40 @@ def receive(raw: Sequence[RawFile]) -> None:
         tab.notice = str(error)
         return
     files = parse_all([file for file in raw if file not in saved])
-    project = session.project()
     if analysis and len(saved) == len(raw):
         _apply(analysis)
-    elif not files:
-        return
-    elif analysis or project is None:
-        _start(files, analysis or tab.analysis)
-    elif project.key not in SAMPLES and (together := _joined(main, files)):
+    elif files and (analysis or session.project() is None):
+        _open_as_asked(files, analysis or tab.analysis, is_together=analysis is not None)
+    elif files:
+        _open(files)
+
+
+def _open_as_asked(files: Sequence[ParsedFile], analysis: Analysis, *, is_together: bool) -> None:
+    """Under settings that came with the files or asked for them. They wait on if in doubt."""
+    project = _project(files, analysis)
+    is_meant = is_together or project.analysis.files == analysis.files
+    session.visitor().waiting = None if not _misfit(project) and is_meant else analysis
+    _start(project)
+
+
+def _open(files: Sequence[ParsedFile]) -> None:
+    tab, main, waiting = session.tab(), Slot(), session.visitor().waiting
+    together = () if tab.data in SAMPLES else _joined(main, files)
+    if waiting and (main.refused or not together):
+        names, project = file_names([f.name for f in files]), _project(together or files, waiting)
+        cause = _misfit(project)
+        tab.news += [
+            f"They do not fit {names}, so they wait for the next upload. {cause}"
+            if cause
+            else f"They were applied to {names}."
+        ]
+        if not cause:
+            _start(project)
+            return
+    if together:
         main.read(together, replace(tab.analysis.reading, labels=None))
     else:
-        _start(files, Analysis())
+        _start(_project(files, Analysis()))
 
 
 def receive_second(slot: Slot, raw: Sequence[RawFile]) -> None:
@@ -60,26 +85,50 @@ def receive_second(slot: Slot, raw: Sequence[RawFile]) -> None:
 def open_data(raw: Sequence[RawFile], **settings: Any) -> None:
     """Put files on show with some settings, beside any upload and not in its place."""
     if files := parse_all(raw):
-        _start(files, Analysis().edited(**settings))
+        _start(_project(files, Analysis().edited(**settings)))
 
 
 def _apply(analysis: Analysis) -> None:
-    """To the files on show, unless they are some other sample: then it waits for its own."""
-    project, names = session.project(), session.tab().analysis.files
-    if project and (project.key not in SAMPLES or analysis.files == names):
-        session.adopt(analysis.with_files(names))
-    else:
-        session.show(_AWAITED)
-        session.adopt(analysis)
+    """To the files on show if it fits them, and in any case to the next files that it fits."""
+    tab, shown = session.tab(), session.project()
+    names, session.visitor().waiting = tab.analysis.files, analysis
+    if shown and (shown.key not in SAMPLES or analysis.files == names):
+        tried = Project(shown.files, analysis.with_files(names))
+        if not (cause := _misfit(tried)):
+            session.adopt(tried.analysis)
+            return
+        tab.news += [f"They do not fit {file_names(names)}. {cause}"]
+    session.show(_AWAITED)
+    session.adopt(analysis)
 
 
-def _start(files: Sequence[ParsedFile], analysis: Analysis) -> None:
-    tab, visitor, left = session.tab(), session.visitor(), session.project()
+def _project(files: Sequence[ParsedFile], analysis: Analysis) -> Project:
     held: dict[str, ParsedFile] = {}
     names = [shelved(file, held) for file in files]
     main = [name for name in names if name not in (*analysis.target, *analysis.fit_file)]
-    project = Project(held, analysis.with_files(main or names))
-    if analysis == Analysis():
+    return Project(held, analysis.with_files(main or names))
+
+
+def _misfit(project: Project) -> str:
+    """Why its settings cannot be shown on its files; empty if they can.
+
+    A model that is named after its file first gives way to the one with the most similar name.
+    """
+    try:
+        old, models = project.analysis.model, project.study(project.analysis).unfiltered.models
+        if old and old not in models and len(project.analysis.files) > 1:
+            new = get_close_matches(old, models, n=1, cutoff=0)[0]
+            project.analysis = project.analysis.edited(model=new)
+            session.tab().news += [f"“{new}” takes the place of the model “{old}”."]
+        _ = project.study(project.analysis).view_name
+    except InputError as error:
+        return error.cause
+    return ""
+
+
+def _start(project: Project) -> None:
+    tab, visitor, left = session.tab(), session.visitor(), session.project()
+    if project.analysis == Analysis(project.analysis.files):
         # The very same files again are the same piece of work.
         project = next((p for p in visitor.uploads if _sources(p) == _sources(project)), project)
     project.used_at = time.monotonic()

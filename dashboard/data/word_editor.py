@@ -15,7 +15,7 @@ def word_editor(slot: Slot) -> None:
     value = st.column_config.NumberColumn(min_value=0.0, max_value=1.0, step=0.001, required=True)
     edited = st.data_editor(
         pd.DataFrame(rows, columns=["Phrase", "Probability"]),
-        key=f"words-{slot.key}-{slot.revision}",
+        key=f"words-{slot.key}-{hash((slot.names, slot.options.words))}",
         num_rows="dynamic",
         hide_index=True,
         height=230,

@@ -66,6 +66,13 @@ def test_the_table_opens_where_the_reader_cannot_decide_and_fits_a_phone(app, sa
     )
 
 
+def test_labels_can_be_added_from_the_refusal(app, saved):
+    app.upload(saved("scores.csv", "id,prob\n1,0.9\n2,0.2\n3,0.6\n4,0.7\n"))
+    menu = app.press("The labels are in another file").page.get_by_test_id("stPopoverBody")
+    app.upload(saved("truth.csv", "id,label\n4,0\n3,1\n2,0\n1,1\n"), within=menu)
+    assert app.figure("Brier score") == "0.1750"
+
+
 def test_a_wide_table_is_searched_and_its_columns_are_set_together(app, saved):
     names = ["label", "prob", *(f"x{at}" for at in range(500))]
     rows = [[y, p, *[y + 2] * 500] for y, p in ((1, 0.9), (0, 0.2), (1, 0.6), (0, 0.7))]

@@ -51,6 +51,36 @@ def test_a_saved_analysis_repeats_on_next_months_file(app, saved):
         assert json.loads(app.saved_analysis()) == first | {"files": [name]}
 
 
+def test_saved_settings_outlast_another_upload_and_a_wrong_file(app, saved, new_visitor):
+    app.upload(saved("june.csv", visits())).choose("Model", "prob_b").choose(
+        "Binning", "Equal mass"
+    )
+    analysis = saved("analysis.json", app.saved_analysis().decode())
+    first, link = json.loads(analysis.read_text()), app.page.url.removeprefix(f"{app.url}/")
+    wrong, july = saved("wrong.csv", visits().drop(columns="prob_b")), saved("july.csv", visits(1))
+
+    assert "do not fit wrong.csv" in app.upload(analysis).upload(wrong).text
+    assert "were applied to july.csv" in app.reload().upload(july).text
+    assert json.loads(app.saved_analysis()) == first | {"files": ["july.csv"]}
+    app.press("Forget saved settings").upload(saved("august.csv", visits(2)))
+    assert "august.csv · model: prob_a" in app.subject
+
+    stranger = new_visitor().open(link).upload(saved("towns.csv", "name,town\nada,york\n"))
+    assert json.loads(stranger.upload(july).saved_analysis()) == first | {"files": ["july.csv"]}
+
+
+def test_an_analysis_of_two_model_files_opens_on_next_months(app, saved):
+    def files(month, *models):
+        frame = visits(len(month))[["y_true", "prob_a"]]
+        return [saved(f"{model}_{month}.csv", frame) for model in models]
+
+    app.upload(*files("june", "forest", "net")).choose("Model", "net_june")
+    analysis = saved("analysis.json", app.saved_analysis().decode())
+    app.upload(analysis, *files("august", "net", "forest"))
+    assert "model: net_august" in app.subject
+    assert "takes the place of the model “net_june”" in app.text
+
+
 def test_the_command_opens_on_its_files(new_visitor, saved, tmp_path):
     app, target = new_visitor(), saved("later.csv", visits(1))
     with (

@@ -48,6 +48,19 @@ def test_one_visitors_many_uploads_cost_no_one_else_theirs(kept):
     assert kept(99, ann=range(1, MOST_UPLOADS + 2), bob=[0]) == [0, *range(2, MOST_UPLOADS + 2)]
 
 
+def test_a_refused_file_costs_no_good_upload_but_a_good_one_does(monkeypatch):
+    monkeypatch.setattr(store, "MOST_UPLOADS", 1)
+    app = opened(FRAME)
+    visitor = STORE.visitor(app.session_state["tab"].token)
+
+    def held_after(name, text):
+        app.sidebar.file_uploader[0].set_value([(name, text.encode(), "text/csv")]).run()
+        return [project.analysis.files[0] for project in visitor.uploads]
+
+    assert held_after("towns.csv", "name,town\nada,york\n") == ["mine.csv", "towns.csv"]
+    assert held_after("next.csv", FRAME.to_csv()) == ["next.csv"]
+
+
 def test_an_open_tab_does_not_keep_freed_data_and_asks_for_it_again():
     app = opened(FRAME.assign(site=["a", "b"] * 50), bins=4)
     visit_every_tab(app, ["Breakdown", "Recalibrate", "Report", "Bins"])
