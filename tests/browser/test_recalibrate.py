@@ -68,7 +68,7 @@ def test_folds_or_a_calibration_file_replace_the_split_column(page, tmp_path):
     page.go_to("Report")
     report = page.download(page.page.locator(".st-key-download-report button")).decode()
     assert "Fitted on 700 rows of the calibration file" in report
-    assert "--fit-file=other.csv" in report
+    assert "--fit-file other.csv" in report
 
 
 def test_downloaded_rows_keep_their_cells_and_blank_ones_are_announced(page, tmp_path):
