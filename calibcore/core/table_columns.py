@@ -34,6 +34,11 @@ def factorized(column: pd.Series, *, code_missing: bool = False) -> tuple[Ints, 
     return codes, pd.Index(distinct)
 
 
+def combined(first: Ints, second: Ints) -> Ints:
+    """A code from 0 for each pair of codes that occurs."""
+    return pd.factorize(first.astype(np.int64) * (int(second.max()) + 2) + second)[0]
+
+
 def commonest_levels(
     column: pd.Series,
     most: int | None,

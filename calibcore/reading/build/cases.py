@@ -5,7 +5,7 @@ import pandas as pd
 
 from calibcore.core.phrases import listed
 from calibcore.core.roles import Roles
-from calibcore.core.table_columns import factorized
+from calibcore.core.table_columns import combined, factorized
 from calibcore.numerics.arrays import Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
@@ -41,10 +41,6 @@ def case_ids(
         return order, "Models are paired by row order."
     note = "No rows of the models are known to be the same case, so only subjects can pair them."
     return np.arange(len(table)), note
-
-
-def combined(first: Ints, second: Ints) -> Ints:
-    return pd.factorize(first.astype(np.int64) * (int(second.max()) + 2) + second)[0]
 
 
 def _may_identify(column: Column) -> bool:

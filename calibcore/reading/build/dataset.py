@@ -27,7 +27,6 @@ from calibcore.reading.signals.embeddings import (
 )
 from calibcore.reading.sources import Tables, tables_to_read
 from calibcore.reading.structure import with_structure
-from calibcore.reading.structure.table import with_first_lines
 
 _EXTENSIONS = re.compile(
     r"(\.(csv|tsv|txt|dat|gz|zip|xls[xmb]?|ods|parquet|jsonl?|np[yz]))+$", re.I
@@ -95,7 +94,7 @@ def _dataset(
         notes=tuple(notes),
         sources=tuple(file.source for file in files if file.source),
         case_ids=ids,
-        roles=with_first_lines([part.roles for part in parts], table, tables.options),
+        roles=roles.adding(line for part in parts for line in part.roles.columns),
         options=tables.options,
         rows_read=sum(len(sheet.frame) for _, sheet in tables.scores),
         row_numbers=frames[0].index.append([frame.index for frame in frames[1:]]),

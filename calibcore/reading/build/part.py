@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -32,6 +33,8 @@ from calibcore.reading.signals.derived import with_signals
 from calibcore.reading.stated_outcome import with_stated_outcome
 from calibcore.signals.ensembles import DISAGREEMENT, pooled
 
+_Scored = TypeVar("_Scored", Predictions, RankingSignal)
+
 
 @dataclass
 class Part:
@@ -47,26 +50,15 @@ class Part:
     labelled: list[Predictions] = field(default_factory=list)
     signals: list[RankingSignal] = field(default_factory=list)
 
-    def split(self, model: Predictions, title: str) -> list[Predictions]:
-        """In a long table, a model for each group."""
+    def split(self, whole: _Scored, title: str) -> list[_Scored]:
+        """In a long table, one for each group. Elsewhere an empty title keeps its own name."""
         if not self.group_names:
-            return [model]
-        groups = self._by_group(model.table_rows, title)
-        return [replace(own, name=name) for name, at in groups if (own := model.subset(at)).n]
-
-    def add_signal(self, signal: RankingSignal, title: str) -> None:
-        if not self.group_names:
-            self.signals.append(replace(signal, name=title))
-            return
-        for name, at in self._by_group(signal.rows, title):
-            self.signals.append(replace(signal.subset(at), name=name))
-
-    def _by_group(self, rows: Ints, title: str) -> list[tuple[str, Ints]]:
-        own = self.groups[rows]
+            return [whole if title in ("", whole.name) else replace(whole, name=title)]
+        own = self.groups[whole.table_rows if isinstance(whole, Predictions) else whole.rows]
         ends = np.bincount(own, minlength=len(self.group_names)).cumsum()
-        found = np.split(np.argsort(own, kind="stable"), ends[:-1])
-        named = zip(self.group_names, found, strict=True)
-        return [(_joined(group, title), at) for group, at in named if at.size]
+        found = zip(self.group_names, np.split(own.argsort(kind="stable"), ends[:-1]), strict=True)
+        parts = (replace(whole.subset(at), name=_joined(g, title)) for g, at in found if at.size)
+        return [part for part in parts if not isinstance(part, Predictions) or part.n]
 
 
 def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> Part:
@@ -145,7 +137,7 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
         signal, notes = build_ranking(part.sheet, roles, columns, next(iter(wholes), None), options)
         part.notes += notes
         if signal is not None:
-            part.add_signal(signal, _joined(prefix, signal.name))
+            part.signals += part.split(signal, _joined(prefix, signal.name))
 
 
 def _one_label(sheet: Sheet, model: ModelColumns, lists: Callable[[str], Floats]) -> Sheet:
@@ -177,10 +169,9 @@ def _add_ensemble(
         members.refuse_unlike_members(stacked, case, part.roles.member or "")
     ensemble = pooled(stacked, case, member)
     for model in (ensemble.mean, ensemble.single):
-        name = _joined(title, model.name)
-        part.models += part.split(replace(model, name=name), name)
+        part.models += part.split(model, _joined(title, model.name))
     if stacked.labels is not None:
-        part.add_signal(ensemble.disagreement, _joined(title, DISAGREEMENT))
+        part.signals += part.split(ensemble.disagreement, _joined(title, DISAGREEMENT))
     fewest, most = ensemble.sizes.min(), ensemble.sizes.max()
     part.notes.append(
         f"Averaged the probabilities of {f'{fewest:,} to ' * int(fewest < most)}"

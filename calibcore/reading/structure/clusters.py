@@ -6,7 +6,7 @@ few values are off and the rest are not.
 
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,11 @@ from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole
 from calibcore.core.sampling import FEW_CLUSTERS, Sampling, cluster_codes
-from calibcore.core.table_columns import factorized, probe
+from calibcore.core.table_columns import combined, factorized, probe
 from calibcore.core.view import Rows
 from calibcore.diagnostics.search.screen import FEWEST_CASES
 from calibcore.inference.clustering import CellPairs, PairSums
 from calibcore.numerics.arrays import Bools, Floats, Ints
-from calibcore.reading.build.cases import combined
 from calibcore.reading.roles.profile import resolve
 from calibcore.reading.structure.dates import is_date_column
 from calibcore.reading.vocabulary import is_id, words
@@ -33,13 +32,17 @@ _CLEAR_Z = 3.5
 # Correlations of the errors within a value. Groups, such as clinics, seldom reach the second.
 _SLIGHT, _CLOSE = 0.03, 0.15
 
+_Source = TypeVar("_Source", Predictions, Rows)
+
 
 class _Likeness(NamedTuple):
+    """An intraclass correlation, and its standard error if the rows were independent."""
+
     correlation: float
-    z: float
+    error: float
 
     def exceeds(self, least: float) -> bool:
-        return self.correlation > least and self.z > _CLEAR_Z
+        return self.correlation > max(least, _CLEAR_Z * self.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ class _Sample:
         return cls(rows, model.table_rows, rows.outcomes - curve)
 
     def likeness(self, values: Floats, codes: Ints, apart: Ints | None = None) -> _Likeness:
-        """The intraclass correlation; with `apart`, only of the pairs of rows that differ in it."""
+        """Of the rows that share a code; with `apart`, only of the pairs that differ in that."""
 
         def sums(clusters: Ints) -> Floats:
             rows = replace(self.rows, sampling=replace(self.rows.sampling, clusters=clusters))
@@ -72,19 +75,16 @@ class _Sample:
 
         pairs = sums(codes) - (0 if apart is None else sums(combined(codes, apart)))
         correlation = PairSums(pairs, np.ones(1)).correlation(self.rows.sampling.mean(values))[0]
-        return _Likeness(correlation, correlation * np.sqrt(max(pairs[0, 0], 0) / 2))
+        return _Likeness(correlation, np.sqrt(2 / max(pairs[0, 0], 1e-9)))
 
-    def without_worst(self, values: Floats, codes: Ints) -> _Likeness:
+    def without_worst(self, codes: Ints) -> _Likeness:
         """Leaving out the values that are furthest off, up to a tenth of those that are large."""
         sampling = self.rows.sampling
         sizes = np.bincount(codes, sampling.cases(len(codes)))
-        excess = np.bincount(codes, sampling.weighted(values)) ** 2 / sizes.clip(1)
+        excess = np.bincount(codes, sampling.weighted(self.errors)) ** 2 / sizes.clip(1)
         n_worst = np.count_nonzero(sizes >= FEWEST_CASES) // 10 + 1
         kept = ~np.isin(codes, np.argsort(-excess)[:n_worst])
-        return replace(self, rows=self.rows[kept]).likeness(values[kept], codes[kept])
-
-    def less_means(self, values: Floats, codes: Ints) -> Floats:
-        return np.subtract(values, np.bincount(codes, values)[codes] / np.bincount(codes)[codes])
+        return replace(self, rows=self.rows[kept]).likeness(self.errors[kept], codes[kept])
 
 
 class _Candidate(NamedTuple):
@@ -104,18 +104,15 @@ def with_clusters(dataset: Dataset) -> Dataset:
         return dataset
     column, unit = dataset.table[found.columns[0]], _unit(found.columns[0])
 
-    def clustered(sampling: Sampling, rows: Ints) -> Sampling:
-        return sampling.with_clusters(found.codes[rows], unit)
+    def clustered(source: _Source, rows: Ints) -> _Source:
+        return replace(source, sampling=source.sampling.with_clusters(found.codes[rows], unit))
 
-    models = {
-        name: replace(model, sampling=clustered(model.sampling, model.table_rows))
-        for name, model in dataset.models.items()
-    }
+    models = {name: clustered(model, model.table_rows) for name, model in dataset.models.items()}
     first = next((model for model in models.values() if model.sampling.n_clusters), None)
     if first is None:
         return dataset
     signals = {
-        name: replace(s, source=replace(s.source, sampling=clustered(s.source.sampling, s.rows)))
+        name: replace(s, source=clustered(s.source, s.rows))
         for name, s in dataset.ranking_signals.items()
     }
     described = first.sampling.described(len(first))
@@ -153,8 +150,8 @@ def _inferred(dataset: Dataset) -> _Candidate | None:
         return next(iter(found), None)
 
     def clearness(candidate: _Candidate) -> tuple[bool, bool, float]:
-        z = sample.likeness(sample.errors, candidate.codes[sample.table_rows]).z
-        return z > _CLEAR_Z, _is_named_as_id(candidate.columns[0]), z
+        own = sample.likeness(sample.errors, candidate.codes[sample.table_rows])
+        return own.exceeds(0), _is_named_as_id(candidate.columns[0]), own.correlation / own.error
 
     best, *rest = sorted(found, key=clearness, reverse=True)
     for other in rest:  # As a patient is, if separate visits of theirs err together too.
@@ -184,33 +181,31 @@ def _could_be_ids(dataset: Dataset, name: str) -> bool:
 
 def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     """Whether the values alone show that a column holds subjects."""
-    values, errors = column.iloc[sample.table_rows], sample.errors
+    values = column.iloc[sample.table_rows]
     codes = _codes(values)
-    size, n_values = _typical_size(codes, sample.rows.sampling), _n_distinct(codes)
+    size = _typical_size(codes, sample.rows.sampling)
     # Many rows may share one stock phrase, as a grader's notes do, but not one subject.
-    if (
-        n_values < FEW_CLUSTERS
-        or sample.rows.sampling.n_cases(len(codes)) / size < FEW_CLUSTERS / 2
-    ):
-        return False
+    is_spread = sample.rows.sampling.n_cases(len(codes)) / size >= FEW_CLUSTERS / 2
     size = 1 + (size - 1) * n_rows / len(codes)
-    if size < 1.2:
+    if _n_distinct(codes) < FEW_CLUSTERS or not is_spread or size < 1.2:
         return False
-    if column.dtype.kind != "O":  # Neighbouring amounts err alike. Only sorted ids do.
-        ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp) - 1
-        of_neighbours = sample.likeness(errors, ranks // 2, codes).correlation
-        if 2 * of_neighbours > sample.likeness(errors, codes).correlation:
-            errors = sample.less_means(errors, ranks // max(n_values // 20, 2))
+    # Amounts that are close err alike, so a value's rows must be clearly more alike than that.
+    of_neighbours = 0.0
+    if column.dtype.kind != "O":
+        ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
+        of_neighbours = sample.likeness(sample.errors, ranks // 2, codes).correlation
     # Many rows under a word, such as a topic or a town, are a group unless they are very alike.
     is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
     least = _CLOSE if is_worded and size >= FEWEST_CASES else 2 * _SLIGHT
-    if not sample.without_worst(errors, codes).exceeds(least):
+    least = max(least, of_neighbours + min(of_neighbours, least))
+    if not sample.without_worst(codes).exceeds(least):
         return False
     # Values that merely restate the outcome have nothing else in common, as subjects' scores have.
-    outcomes, scores = sample.rows.outcomes.astype(np.intp), sample.rows.scores.astype(np.float64)
+    outcomes, scores = sample.rows.outcomes, pd.Series(sample.rows.scores, dtype=np.float64)
     if not sample.likeness(outcomes.astype(np.float64), codes).exceeds(0.9):
         return True
-    return sample.likeness(sample.less_means(scores, outcomes), codes).exceeds(_SLIGHT)
+    given_outcome = scores - scores.groupby(outcomes).transform("mean")
+    return sample.likeness(given_outcome.to_numpy(), codes).exceeds(_SLIGHT)
 
 
 def _repeating(
@@ -233,7 +228,7 @@ def _repeating(
         across = sample.likeness(sample.errors, ids, parts)
         within = sample.likeness(sample.errors, both)
         is_unique = _n_distinct(both) == _n_distinct(at) and parts.max() < len(at) / FEWEST_CASES
-        if across.z < _CLEAR_Z and (is_unique or within.exceeds(_CLOSE + 3 * across.correlation)):
+        if not across.exceeds(0) and (is_unique or within.exceeds(_CLOSE + 3 * across.correlation)):
             codes = combined(found.codes, factorized(table[scope], code_missing=True)[0])
             found = _Candidate((*found.columns, scope), cluster_codes(codes))
     n_ids, size = _n_distinct(found.codes[rows]), _typical_size(found.codes[rows], model.sampling)
@@ -243,7 +238,7 @@ def _repeating(
     if n_ids < n_rows and (size <= min(n_ids, FEWEST_CASES) or n_ids > _MOST_GROUPS):
         return found
     least = _SLIGHT if n_ids >= FEW_CLUSTERS else _CLOSE
-    is_shown = n_ids > 2 and sample.without_worst(sample.errors, found.codes[at]).exceeds(least)
+    is_shown = n_ids > 2 and sample.without_worst(found.codes[at]).exceeds(least)
     return found if is_shown else None
 
 

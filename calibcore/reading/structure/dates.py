@@ -113,7 +113,7 @@ def _checked(dataset: Dataset, name: str) -> list[str]:
         such = f" One value is {example}." if len(unread) else ""
         raise UnreadDates(
             f"{quoted(name)} holds {'few' if times.count() else 'no'} dates that can be read."
-            f"{such} Write them like 2024-06-30, or give their format with --date-format.",
+            f"{such} Write them like 2024-06-30, or give their date format.",
             [_NO_DATES],
         )
     notes = []

@@ -52,9 +52,7 @@ def with_follow_up(dataset: Dataset) -> Dataset:
         column = next((c for c in dataset.undecided if _censors(dataset, c, models[0])), None)
     if column is None:
         if options.horizon is not None and options.need_labels:
-            raise InputError(
-                "A horizon needs a column of follow-up times: name it with --follow-up."
-            )
+            raise InputError("A horizon needs follow-up times. Say which column holds them.")
         return dataset
     if any(model.kind != "binary" for model in models):
         raise InputError("A follow-up time goes with the probability of one event.")

@@ -8,12 +8,12 @@ import pandas as pd
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.dates import looks_like_dates
-from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole, Kind
 from calibcore.core.sampling import PLAIN
 from calibcore.core.table_columns import factorized
-from calibcore.numerics.arrays import Ints
+from calibcore.numerics.arrays import Bools, Ints
 from calibcore.reading import vocabulary as names
+from calibcore.reading.roles.profile import resolve
 from calibcore.reading.structure.leaks import leaks
 
 MOST_GROUP_COLUMNS = 60
@@ -38,7 +38,7 @@ _NAMED: dict[Kind, str] = {
 }
 
 
-def kind_of(column: pd.Series) -> Kind:
+def _kind_of(column: pd.Series) -> Kind:
     name = str(column.name)
     if column.dtype.kind in "OM" and looks_like_dates(column):
         return "time"
@@ -48,6 +48,12 @@ def kind_of(column: pd.Series) -> Kind:
         return "outcome"
     text = " ".join(names.words(name))
     return next((kind for kind, pattern in _NAMED.items() if re.search(pattern, text)), "plain")
+
+
+def with_chosen_groups(dataset: Dataset) -> Dataset:
+    columns = (dataset.table[resolve(dataset.table.columns, n)] for n in dataset.options.group)
+    lines = (ColumnRole(str(c.name), "group", "You chose it.", _kind_of(c)) for c in columns)
+    return dataset.with_roles(*lines)
 
 
 def with_groups(dataset: Dataset) -> Dataset:
@@ -64,15 +70,22 @@ def with_groups(dataset: Dataset) -> Dataset:
     for name in free:
         line = _line(dataset.table[name], rows, has_room=len(groups) < MOST_GROUP_COLUMNS)
         (groups if line.role == "group" else lines).append(line)
-    for model in _one_for_each_outcome(models):
-        if groups and (found := {line.name: line for line in leaks(dataset, model, groups)}):
-            lines += found.values()
-            groups = [line for line in groups if line.name not in found]
+    # Models that score the same outcomes on the same rows have the same leaks.
+    examined: list[Bools] = []
+    for model in (model for model in models if model.labels is not None):
+        if not groups or len(examined) == _MOST_MODELS:
+            break
+        outcomes = model.view().source.outcomes
+        if not any(np.array_equal(outcomes, other) for other in examined):
+            examined.append(outcomes)
+            lines += leaks(dataset, model, groups)
+            left_out = {line.name for line in lines}
+            groups = [line for line in groups if line.name not in left_out]
     return dataset.with_roles(*lines, *groups)
 
 
 def _line(column: pd.Series, rows: Ints, *, has_room: bool) -> ColumnRole:
-    name, kind = str(column.name), kind_of(column)
+    name, kind = str(column.name), _kind_of(column)
     line = ColumnRole(name, "unused", "", kind)
     if not has_room and column.dtype.kind == "f":
         return _unexamined(line)
@@ -104,18 +117,3 @@ def _tells_rows_apart(values: pd.Series, n_rows: int) -> bool:
 def _unexamined(line: ColumnRole) -> ColumnRole:
     reason = f"Only the first {MOST_GROUP_COLUMNS} columns that could be groups are examined."
     return replace(line, reason=reason, kind="unexamined" if line.kind == "plain" else line.kind)
-
-
-def _one_for_each_outcome(models: list[Predictions]) -> list[Predictions]:
-    """Models that score the same outcomes on the same rows have the same leaks."""
-    kept: list[Predictions] = []
-    for model in (model for model in models if model.labels is not None):
-        is_new = not any(
-            np.array_equal(model.view().source.outcomes, other.view().source.outcomes)
-            for other in kept
-        )
-        if is_new:
-            kept.append(model)
-        if len(kept) == _MOST_MODELS:
-            break
-    return kept

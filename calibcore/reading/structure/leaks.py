@@ -7,7 +7,7 @@ throws them off the opposite way, while a real fault leaves them as they were.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
@@ -18,13 +18,13 @@ from calibcore.core import draws
 from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import quoted
 from calibcore.core.predictions import Predictions
-from calibcore.core.roles import ColumnRole
+from calibcore.core.roles import ColumnRole, Kind
+from calibcore.core.table_columns import combined
 from calibcore.core.view import Rows
 from calibcore.diagnostics.groups import distinct_readings, grouping
 from calibcore.numerics.arrays import Floats, Ints, ratio
 
 _ROWS_FOR_COLUMNS, _ROWS_FOR_PAIRS, _ROWS_OF_EACH_OUTCOME = 20_000, 2_000, 100
-_MOST_CELLS = 4_000
 _FEWEST_EVENTS = 5
 # Each is a share of the model's own squared error that is left once the column is known.
 _EXACT, _DETERMINES, _HINTS, _INFORMS = 0.01, 0.35, 0.85, 0.95
@@ -33,6 +33,11 @@ _SOME_ROWS, _MOST_ROWS = 0.15, 0.7
 _CLEAR_Z = 3
 _THROWN_OFF = 0.03
 """The share of some rows' squared error that their common gap must make up."""
+_REASONS: dict[Kind, str] = {
+    "unclear": "says much more about the outcome than the model does. Either it was filled in "
+    "afterwards, or the model fails in its groups.",
+    "leak": "gives the outcome away, so a perfect model would look wrong in its groups.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,7 @@ class _Trial:
     """A sample of one model's rows, cross-validated in two halves that no subject straddles."""
 
     rows: Rows
-    table: Dataset
+    sample: Dataset
     """The same rows of the table."""
     predicted: pd.Series
     halves: Floats
@@ -104,86 +109,81 @@ class _Trial:
         is_settled = (self.rows.outcomes == (side < 0))[rest].all()
         return max(float(is_large * opposite / np.sqrt(noise[rest].sum())), float(is_settled))
 
+    def judge(self, codes: Ints, strata: Ints, signs: int = 0) -> Kind | None:
+        """Whether these groups, within each stratum, are a leak, are unclear, or are neither.
 
-def leaks(dataset: Dataset, model: Predictions, groups: list[ColumnRole]) -> Iterator[ColumnRole]:
+        One outward sign of an outcome makes a column suspect. It takes two to set it aside.
+        """
+        cells = combined(codes, strata)
+        left = self.error(cells) / self.own_error
+        if left < _EXACT or left >= _HINTS:
+            return "leak" if left < _EXACT else None
+        settled, by_one_value = self.settled_shares(cells), self.settled_shares(codes).max()
+        if not (signs or left < _DETERMINES or max(settled.max(), by_one_value) > _SOME_ROWS):
+            return None
+        z = self.thrown_off(cells, strata)
+        settles_most = settled.any(axis=1).all() and settled.sum() > _MOST_ROWS
+        if z > _CLEAR_Z and (settles_most or signs > 1):
+            return "leak"
+        return "unclear" if z > 0 or signs + (by_one_value > 0) > 1 else None
+
+
+def leaks(dataset: Dataset, model: Predictions, groups: list[ColumnRole]) -> list[ColumnRole]:
     """A new line for each of `groups` that gives the model's outcome away, or may do."""
     names, outcomes = [line.name for line in groups], model.view().source.outcomes
     if (rarer := min(outcomes.sum(), (~outcomes).sum())) < _FEWEST_EVENTS:
-        return
+        return []
     # The samples are larger where an outcome is so rare that they would hardly hold it.
     least = int(_ROWS_OF_EACH_OUTCOME * len(model) / rarer)
     size = max(_ROWS_FOR_COLUMNS, least)
     model = model.subset(model.sampling.sample(len(model), size))
     trial = _Trial.of(dataset, model, names, size)
     if trial.own_error <= 0:
-        return
-    found = {line.name: new for line in groups if (new := _alone(trial, line))}
-    yield from found.values()
-    if names := [name for name in names if name not in found]:
-        yield from _in_pairs(_Trial.of(dataset, model, names, max(_ROWS_FOR_PAIRS, least)))
+        return []
+    found = [_line(line.name, kind) for line in groups for kind in _alone(trial, line) if kind]
+    certain = {line.name for line in found if line.kind == "leak"}
+    if len(names := [name for name in names if name not in certain]) > 1:
+        found += _in_pairs(_Trial.of(dataset, model, names, max(_ROWS_FOR_PAIRS, least)))
+    # Of a column's lines, one that calls it a leak comes last, and so is kept.
+    return list({f.name: f for f in sorted(found, key=lambda f: f.kind == "leak")}.values())
 
 
-def _alone(trial: _Trial, line: ColumnRole) -> ColumnRole | None:
-    """A copy of the label or a row's own loss gives the outcome away only beside the scores."""
-    column, is_unclear = trial.table.table[line.name], False
-    is_verdict = is_loss = False
-    if column.dtype.kind in "biuf":
-        values = pd.Series(_comparable(column))
-        is_verdict = (values == trial.rows.outcomes).mean() > 0.8
-        losses = pd.Series(np.abs(trial.rows.outcomes - trial.rows.scores))
-        is_loss = (values.rank() - losses.rank()).abs().mean() < len(values) / 100
-    beside = trial.tenths * 0, pd.factorize(trial.predicted)[0] + 1, trial.tenths // 3
-    for reading in distinct_readings(trial.table, line.name):
-        for strata in beside:
-            cells = _crossed(grouping(trial.table, line.name, reading).codes, strata)
-            if (left := trial.error(cells) / trial.own_error) >= _HINTS:
-                continue
-            if left < _EXACT or is_loss or line.kind == "outcome":
-                return _leak(line.name)
-            settled = trial.settled_shares(cells)
-            if left < _DETERMINES or settled.max() > _SOME_ROWS:
-                z = trial.thrown_off(cells, strata)
-                if z > _CLEAR_Z and settled.any(axis=1).all() and settled.sum() > _MOST_ROWS:
-                    return _leak(line.name)
-                is_unclear |= z > 0 or bool(is_verdict)
-    reason = (
-        "It says much more about the outcome than the model does. Either it was filled in "
-        "afterwards, or the model fails in its groups."
-    )
-    return replace(line, role="unused", reason=reason, kind="unclear") if is_unclear else None
+def _alone(trial: _Trial, line: ColumnRole) -> Iterator[Kind | None]:
+    """An answer key or a row's own loss gives the outcome away only beside the model's answer."""
+    values, outcomes = _comparable(trial.sample.table[line.name]), trial.rows.outcomes
+    ranks, loss_ranks = (pd.Series(v).rank() for v in (values, abs(outcomes - trial.rows.scores)))
+    if (ranks - loss_ranks).abs().mean() < len(values) / 100:
+        yield "leak"
+    whole = trial.tenths * 0
+    yield trial.judge(_compared(values, _comparable(trial.predicted)), whole)
+    is_named, is_near_copy = line.kind == "outcome", (values == outcomes).mean() > 0.8
+    is_named_measure = is_named and trial.sample.table[line.name].dtype.kind in "biuf"
+    signs = sum(map(int, (is_named, is_named_measure, is_near_copy)))
+    for reading in distinct_readings(trial.sample, line.name):
+        codes = grouping(trial.sample, line.name, reading).codes
+        for strata in (whole, pd.factorize(trial.predicted)[0] + 1, trial.tenths // 3):
+            yield trial.judge(codes, strata, signs)
 
 
 def _in_pairs(trial: _Trial) -> Iterator[ColumnRole]:
     """The outcome may compare two columns: an answer with its key, or two teams' goals."""
-    table = trial.table.table
-    codes = {name: grouping(trial.table, name, "ranges").codes for name in table.columns}
-    values = {name: _comparable(table[name]) for name in table.columns}
-    alone = {name: trial.error(codes[name]) for name in codes}
-    blind, predicted = trial.error(trial.tenths * 0), _comparable(trial.predicted)
+    table, whole = trial.sample.table, trial.tenths * 0
+    codes = {name: grouping(trial.sample, name, "ranges").codes for name in table.columns}
+    values = {name: _comparable(table[name]) for name in codes}
+    alone, blind = {name: trial.error(codes[name]) for name in codes}, trial.error(whole)
     is_whole = {name: not np.nansum(np.modf(own)[0]) for name, own in values.items()}
-
-    def settles(cells: Ints, *names: str) -> bool:
-        error = trial.error(cells)
-        if error >= min(_DETERMINES * trial.own_error, *(alone[name] / 2 for name in names)):
-            return False
-        return trial.thrown_off(cells, cells * 0) > 0
-
-    for name in codes:
-        if settles(_compared(values[name], predicted), name):
-            yield _leak(name, "the model's answer")
     for a, b in combinations(codes, 2):
-        is_likely = (is_whole[a] and is_whole[b]) or max(alone[a], alone[b]) < _INFORMS * blind
-        if is_likely and (
-            settles(_compared(values[a], values[b]), a, b)
-            or settles(_crossed(codes[a], codes[b]), a, b)
-        ):
-            yield from (_leak(a, quoted(b)), _leak(b, quoted(a)))
+        if not (is_whole[a] and is_whole[b]) and max(alone[a], alone[b]) >= _INFORMS * blind:
+            continue
+        most = min(_DETERMINES * trial.own_error, alone[a] / 2, alone[b] / 2)
+        for cells in (_compared(values[a], values[b]), combined(codes[a], codes[b])):
+            if trial.error(cells) < most and (kind := trial.judge(cells, whole)):
+                yield from (_line(a, kind, b), _line(b, kind, a))
 
 
-def _leak(name: str, partner: str = "") -> ColumnRole:
-    subject = f"Beside {partner}, it" if partner else "It"
-    reason = f"{subject} gives the outcome away, so a perfect model would look wrong in its groups."
-    return ColumnRole(name, "unused", reason, "leak")
+def _line(name: str, kind: Kind, partner: str = "") -> ColumnRole:
+    subject = f"Beside {quoted(partner)}, it" if partner else "It"
+    return ColumnRole(name, "unused", f"{subject} {_REASONS[kind]}", kind)
 
 
 def _comparable(column: pd.Series) -> Floats:
@@ -199,8 +199,3 @@ def _comparable(column: pd.Series) -> Floats:
 
 def _compared(first: Floats, second: Floats) -> Ints:
     return (first > second) + 2 * (first == second)
-
-
-def _crossed(first: Ints, second: Ints) -> Ints:
-    cells = first.astype(np.intp) * (int(second.max()) + 1) + second
-    return cells if cells.max() < _MOST_CELLS else pd.factorize(cells)[0]

@@ -42,7 +42,7 @@ def with_split(dataset: Dataset) -> Dataset:
         if given and len(values) > 1:
             raise InputError(
                 f"{quoted(name)} holds {listed(values, 4)}, and not parts such as train, val and "
-                "test. Choose the rows to fit on by their values, with --fit-where."
+                "test. Choose the rows to fit on by their values instead."
             )
     return dataset
 

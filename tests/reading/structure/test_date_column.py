@@ -92,7 +92,7 @@ def test_the_drift_gate_does_not_pass_on_unread_dates(tmp_path):
 
 def test_a_date_column_in_an_unknown_format_is_not_passed_over():
     file = saved(date=DATES.dt.strftime("%m_%y"))
-    with pytest.raises(Ambiguity, match="--date-format"):
+    with pytest.raises(Ambiguity, match="date format"):
         cc.read(file)
     assert period_starts(cc.read(file, date_format="%m_%y"))[0] == "2023-11-01"
 

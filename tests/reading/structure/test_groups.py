@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import calibcore as cc
 from calibcore.diagnostics.findings import search
@@ -147,3 +148,28 @@ def test_the_user_names_the_split():
     assert cc.read(table, split_by="second").roles.named("split") == ("second",)
     with pytest.raises(cc.InputError, match="not parts such as train"):
         cc.read(table.assign(arm=["a", "b"] * 1500), split_by="arm")
+
+
+def test_two_scores_that_decide_a_game_are_no_groups():
+    rng = np.random.default_rng(0)
+    rates = rng.uniform(0.6, 2.5, (2, 2000))
+    home, away = rng.poisson(rates)
+    table = {"y_true": home > away, "y_prob": stats.skellam.sf(0, *rates), "h": home, "a": away}
+    found = searched(pd.DataFrame(table))
+    assert (found.set_aside, found.findings) == (("h", "a"), ())
+
+
+@pytest.mark.parametrize("shortfall", [0, 0.15])
+@pytest.mark.parametrize("shape", ["named like a label", "0 or 1", "a pair"])
+def test_a_real_fault_is_never_set_aside_as_a_leak(shape, shortfall):
+    rng = np.random.default_rng(0)
+    kind, language = rng.choice(["x", "y"], 3000), rng.choice(["en", "de", "sw"], 3000)
+    fails, chance = language == "sw", rng.uniform(0.97, 0.99, 3000)
+    fails, columns = {
+        "named like a label": (fails, {"target_language": language}),
+        "0 or 1": (fails, {"supported": 1 - fails}),
+        "a pair": (fails & (kind == "x"), {"kind": kind, "language": language}),
+    }[shape]
+    correct = rng.random(3000) < np.where(fails, 0.05, chance)
+    found = searched(pd.DataFrame({"correct": correct, "confidence": chance - shortfall} | columns))
+    assert not found.set_aside and (found.unclear if shortfall else found.findings)
