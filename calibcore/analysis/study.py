@@ -8,7 +8,7 @@ from typing import Any, Self
 from calibcore.analysis import caveats
 from calibcore.analysis.files import Disk, Files, named, parsed, read, shelved
 from calibcore.analysis.saving import from_json
-from calibcore.analysis.settings import SETTING_TYPES, SIDE_FILES, Analysis
+from calibcore.analysis.settings import SETTING_TYPES, Analysis
 from calibcore.core.binning import Binning
 from calibcore.core.dataset import Dataset, short_paths
 from calibcore.core.filtering import Conditions, described, filtered, filtered_like
@@ -72,7 +72,7 @@ class Study:
         given = {name: value for name, value in options.items() if value is not None}
         for option in given.keys() & set(_FILE_OPTIONS):
             names = list(map(name_of, _several(given[option])))
-            given[option] = names[0] if option in SIDE_FILES else names
+            given[option] = names[0] if len(names) == 1 else names
         return cls(analysis.edited(**from_keywords(given, SETTING_TYPES)), files)
 
     def edited(self, **changes: Any) -> Self:

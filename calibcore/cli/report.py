@@ -28,6 +28,7 @@ def write_report(study: Study, output: str, other_inputs: Iterable[str | None] =
     from calibcore.cli.output import check_output, write_output
     from calibcore.decisions.benefit import check_threshold
     from calibcore.display.report.document import Report
+    from calibcore.recalibration.methods import method_named
 
     inputs = *study.analysis.inputs, *other_inputs
     check_output(output, inputs)
@@ -38,6 +39,8 @@ def write_report(study: Study, output: str, other_inputs: Iterable[str | None] =
         )
     if study.analysis.threshold is not None:
         check_threshold(study.analysis.threshold)
+    if study.analysis.recalibrate_by:
+        method_named(study.analysis.recalibrate_by)
     report = Report.of(study)
     write_output(output, [report.to_html().encode(errors="replace")], inputs)
     return report

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.binning import COUNTED_SCHEMES, Binning, Scheme
-from calibcore.core.numerals import p_value as p_value
 from calibcore.core.numerals import percent, trimmed
 from calibcore.core.phrases import counted, names_its_event
 from calibcore.core.predictions import Predictions

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from dataclasses import astuple
 from pathlib import Path
 
@@ -69,6 +70,48 @@ def test_within_the_tolerance_nothing_advises_a_map(said):
     assert not re.search("Miscalibrated|Use temperature|correct them", " ".join(texts.values()))
     assert "Temperature scaling would lower" in texts["report"]
     assert "Saved the identity map" in texts["recalibrate"]
+
+
+def test_the_ranking_of_models_allows_for_the_tolerance(said):
+    frame = tempered(6000, 1.25)
+    frame = frame.assign(prob_wild=expit(3 * logit(frame["y_prob"])))
+    report = said(frame, ["models"], tolerance=0.06, model="y_prob")[2]["report"]
+    assert "1 of the 2 models is shown to be within your tolerance" in report
+    assert re.search("y_prob .{,60}Within tolerance.*prob_wild .{,60}Beyond chance", report)
+
+
+def test_a_map_is_optional_where_the_assessment_asks_for_none():
+    study, other = (cc.audit(tempered(n, t)).study for n, t in ((60, 1), (3000, 2)))
+    assessment, answer = study.evaluation.assessment, words.answer(study, other.comparison)
+    assert assessment.action == "gather data" and assessment.advice in answer.outlook
+    assert answer.headline == "Temperature scaling scores better, but is optional"
+
+
+def test_a_map_for_the_source_is_not_green_while_the_target_warns():
+    scores = np.random.default_rng(1).uniform(0.1, 0.9, 2000)
+    source, target = (table(scores, expit(logit(scores) + by), 2) for by in (-0.9, 0.2))
+    study = cc.audit(source, target=target).study
+    answer = words.answer(study, study.comparison)
+    assert answer.tone == "neutral" and "Do not carry this result over" in answer.outlook
+
+
+def test_a_report_on_a_data_frame_says_how_to_repeat_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = tempered(300, 2)
+    text = Parsed(cc.audit(frame, sections=[]).report("first.html")).text
+    frame.to_parquet(re.search("as Parquet, named '(.+?)'", text)[1])
+    assert main(shlex.split(re.search("calibcore (report .*html)", text)[1])) == 0
+    assert cc.audit(frame).study.evaluation.assessment.text == (
+        cc.audit("table").study.evaluation.assessment.text
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"labels": []}, {"labels": ["a.csv", "b.csv"]}, {"recalibrate_by": "plat"}]
+)
+def test_a_keyword_that_cannot_be_followed_is_refused(options, tmp_path):
+    with pytest.raises(cc.InputError, match=r"'labels' cannot be|no method 'plat'"):
+        cc.audit(tempered(100, 1), **options).report(tmp_path / "report.html")
 
 
 def test_a_thin_sample_says_so_and_sets_no_error_beside_an_equal_chance_level(said):

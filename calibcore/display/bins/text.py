@@ -21,7 +21,7 @@ from calibcore.core.numerals import (
 from calibcore.core.phrases import counted, in_counts, sentence
 from calibcore.diagnostics.bin_detail import BinDetail, bins_frame, most_wrong_first
 from calibcore.diagnostics.sensitivity import BIN_COUNTS, Flip, Sweep, ece_on_other_side
-from calibcore.diagnostics.tolerance import average_error
+from calibcore.diagnostics.verdict import average_error
 from calibcore.display import formats
 from calibcore.inference.bins import BinTable
 

@@ -10,7 +10,6 @@ from calibcore.diagnostics.models import (
     model_views,
     models_by_group,
     paired_differences,
-    ranked_models,
 )
 from calibcore.diagnostics.periods import chosen_period, period_parts
 from calibcore.diagnostics.ranking import Parts, ranked_parts, running_excess, slopes
@@ -45,7 +44,7 @@ def models_section(study: Study) -> Blocks:
 
 def _rivals(study: Study) -> Blocks:
     dataset, view_name, binning = study.dataset, study.view_name, study.binning
-    views, ranked = model_views(dataset, view_name), ranked_models(dataset, view_name, binning)
+    views, ranked = model_views(dataset, view_name), text.judged_models(study)
     columns = study.columns(study.analysis.group_by) or comparable_columns(dataset)
     by_group = models_by_group(dataset, view_name, columns[0], binning) if columns else None
     headline, sentences = text.models_answer(ranked, by_group)

@@ -33,12 +33,11 @@ def _with_intervals(title: str, figures: pd.DataFrame, write: Writer, decimals: 
 
 
 def _ece_columns(ranked: pd.DataFrame) -> Columns:
-    return _with_intervals("ECE", ranked[["ece", "low", "high"]], percent, 1) | {
-        "By chance": _shares(ranked["noise"]),
-        "Taken alone": [
-            "Beyond chance" if off else "Within chance" for off in ranked["significant"]
-        ],
-    }
+    alone = ranked["significant"].map({True: "Beyond chance", False: "Within chance"})
+    if "accepted" in ranked:
+        alone = alone.mask(ranked["accepted"], "Within tolerance")
+    ece = _with_intervals("ECE", ranked[["ece", "low", "high"]], percent, 1)
+    return ece | {"By chance": _shares(ranked["noise"]), "Taken alone": alone.tolist()}
 
 
 def _names(ranked: pd.DataFrame, noun: str) -> Columns:

@@ -2,14 +2,16 @@
 
 import pandas as pd
 
+from calibcore.analysis import Study
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, p_value, percent, with_interval
 from calibcore.core.phrases import counted
 from calibcore.diagnostics.assessment import Tone
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import Finding
-from calibcore.diagnostics.models import ModelsByGroup
+from calibcore.diagnostics.models import ModelsByGroup, model_views, ranked_models
 from calibcore.diagnostics.ranking import heterogeneity
+from calibcore.diagnostics.verdict import verdict
 from calibcore.display.overview.measures import Lead
 from calibcore.inference.bins import SPARSE_COUNT
 
@@ -30,10 +32,21 @@ def _ece_phrase(row: pd.Series) -> str:
     return f"{ece} ({interval}), where chance alone would give {percent(row['noise'], 1)}"
 
 
-def _how_many(real: int, total: int, plural: str) -> str:
-    if real == total > 1:
-        return f"All {total:,} {plural} are off beyond chance"
-    return f"{real:,} of the {total:,} {plural} {'is' if real == 1 else 'are'} off beyond chance"
+def _how_many(marked: pd.Series, plural: str, what: str = "off beyond chance") -> str:
+    some, total = marked.sum(), len(marked)
+    if some == total > 1:
+        return f"All {total:,} {plural} are {what}"
+    count = f"{some:,}" if some else "None"
+    return f"{count} of the {total:,} {plural} {'are' if some > 1 else 'is'} {what}"
+
+
+def judged_models(study: Study) -> pd.DataFrame:
+    """The ranking. With a tolerance, `accepted` is whether each model's verdict meets it."""
+    ranked = ranked_models(study.dataset, study.view_name, study.binning)
+    if study.tolerance is None:
+        return ranked
+    views = map(model_views(study.dataset, study.view_name).__getitem__, ranked["name"])
+    return ranked.assign(accepted=[verdict(view, study.tolerance).is_accepted for view in views])
 
 
 def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -> Lead:
@@ -42,8 +55,10 @@ def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -
     lead = "Its interval is clear of every other model's."
     if overlapping:
         lead = f"Its interval overlaps that of {counted(overlapping, 'other model')}."
-    faulty = _how_many(ranked["significant"].sum(), len(ranked), "models") + "."
-    sentences = f"Its ECE is {_ece_phrase(best)}. {lead} {faulty}"
+    tally = _how_many(ranked["significant"], "models")
+    if "accepted" in ranked:
+        tally = _how_many(ranked["accepted"], "models", "shown to be within your tolerance overall")
+    sentences = f"Its ECE is {_ece_phrase(best)}. {lead} {tally}."
     if (sharpest := ranked["name"].iloc[ranked["brier"].to_numpy().argmin()]) != best["name"]:
         sentences += f" “{sharpest}” has the best Brier score, which also rewards being right."
     headline = f"“{best['name']}” has the lowest calibration error"
@@ -99,7 +114,7 @@ def parts_answer(
             _on_doubt(ranked, noun) + macro,
             "neutral",
         )
-    how_many = _how_many(n_off, len(ranked), plural(noun))
+    how_many = _how_many(ranked["significant"], plural(noun))
     sentences = f"Its ECE is {_ece_phrase(worst)}. {how_many}, allowing for the number compared."
     return f"The worst {noun} is “{worst['name']}”", sentences + macro, "problem"
 

@@ -18,6 +18,7 @@ from calibcore.recalibration.comparison import Veto
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 
+_NEEDING_A_MAP = ("recalibrate", "avoid parts")
 _PROPER_NAMES = ("Platt", "Venn", "Bayesian")
 _OBJECTIONS = {
     "within noise": "which is within the noise",
@@ -46,20 +47,23 @@ class Answer(NamedTuple):
 
 
 def answer(study: Study, comparison: Comparison) -> Answer:
-    """For the page, the report and the terminal. Without a map, the assessment stands as it is."""
-    assessment, lead = study.evaluation.assessment, (headline(comparison), reason(comparison))
-    if comparison.recommended == NONE or assessment.standing == "useless":
-        if assessment.action in ("recalibrate", "avoid parts", "gather data"):
-            lead = "No correction is shown to help", lead[1]
-        found = (finding.text for finding in assessment.findings)
-        outlook = " ".join([f"{assessment.headline}.", *found, assessment.advice])
-        return Answer(*lead, outlook, assessment.tone)
-    after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
-    outlook = calibrated_afterwards(after, study.view.event)
-    if assessment.standing in ("no fault", "too little data"):
-        title = in_a_sentence(comparison.recommendation.method.title)
-        return Answer(f"No fault is shown, but {title} scores better", lead[1], outlook, "neutral")
-    return Answer(*lead, outlook, tone(comparison, after))
+    """For the page, the report and the terminal. Only a map that mends a fault is pressed."""
+    assessment, lead = study.evaluation.assessment, headline(comparison)
+    has_map = comparison.recommended != NONE
+    if has_map and assessment.action in _NEEDING_A_MAP:
+        after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
+        # The held-out rows say nothing of a target file or of other labels, so a warning stands.
+        warnings = [f"{each.warning}. {each.advice}" for each in assessment.caveats if each.warning]
+        outlook = " ".join([calibrated_afterwards(after, study.view.event), *warnings])
+        is_mended = after.is_calibrated and not warnings
+        return Answer(lead, reason(comparison), outlook, "good" if is_mended else "neutral")
+    if has_map and not comparison.choice.is_guessing:
+        lead = f"{comparison.recommendation.method.title} scores better, but is optional"
+    elif assessment.action in (*_NEEDING_A_MAP, "gather data"):
+        lead = "No correction is shown to help"
+    found = (finding.text for finding in assessment.findings)
+    outlook = " ".join([f"{assessment.headline}.", *found, assessment.advice])
+    return Answer(lead, reason(comparison), outlook, assessment.tone)
 
 
 def for_page_one(study: Study) -> str:
@@ -69,11 +73,11 @@ def for_page_one(study: Study) -> str:
         return ""
     if comparison.recommended == NONE:
         no_gain = "None of the corrections that were tried gave a clear gain on these cases."
-        return no_gain if action in ("recalibrate", "avoid parts") else ""
+        return no_gain if action in _NEEDING_A_MAP else ""
     chosen = comparison.recommendation
     after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
     step = f"{in_a_sentence(chosen.method.title)}, a step added after the model"
-    lead = "The best correction is" if action == "recalibrate" else "They would gain from"
+    lead = "The best correction is" if action in _NEEDING_A_MAP else "An optional correction is"
     rest = "no fault was found afterwards" if after.is_calibrated else "some fault remained"
     return (
         f"{lead} {step}. On cases kept back to test it, it cut the penalty for wrong probabilities "
@@ -168,11 +172,6 @@ def _from_to(before: Result, after: Result) -> str:
 
 def _rows(predictions: Predictions) -> str:
     return predictions.sampling.described(len(predictions))
-
-
-def tone(comparison: Comparison, after: Afterwards) -> Tone:
-    """Green is for a map that leaves nothing wrong."""
-    return "good" if comparison.recommended != NONE and after.is_calibrated else "neutral"
 
 
 def calibrated_afterwards(

@@ -8,8 +8,8 @@ import pandas as pd
 from calibcore.analysis import Study
 from calibcore.analysis.settings import SETTINGS
 from calibcore.analysis.text import AUTHORED, to_arguments
-from calibcore.core.dataset import Source
-from calibcore.core.phrases import counted, points
+from calibcore.core.numerals import p_value, points
+from calibcore.core.phrases import counted, listed
 from calibcore.display import formats
 from calibcore.display.blocks import Block, Table, Text
 from calibcore.display.recalibration.text import basis
@@ -28,18 +28,15 @@ def audit(study: Study) -> Iterator[Block]:
     )
     yield Text("Methods", "heading")
     yield Text(methods(study))
-    yield Text("Files", "heading")
-    sources, names = _sources(study), study.file_names
-    files = pd.DataFrame([(names[s.path], s.sha256) for s in sources], columns=["File", "SHA-256"])
-    yield Table(files, prose=("SHA-256",))
+    names, given = study.file_names, (dataset, study.second("fit_file"), study.second("target"))
+    if files := [(names[s.path], s.sha256) for data in given if data for s in data.sources]:
+        yield Text("Files", "heading")
+        yield Table(pd.DataFrame(files, columns=["File", "SHA-256"]), prose=("SHA-256",))
     yield Text("To reproduce", "heading")
+    if frames := [name for path, name in names.items() if study.files[path].source is None]:
+        yield Text(f"First save what was given in memory as Parquet, named {listed(frames)}.")
     yield Text(f"With calibcore {__version__}, in the folder that holds the files:")
     yield Text(command(study), "code")
-
-
-def _sources(study: Study) -> list[Source]:
-    given = study.dataset, study.second("fit_file"), study.second("target")
-    return [source for data in given if data for source in data.sources]
 
 
 def methods(study: Study) -> str:
@@ -50,7 +47,7 @@ def methods(study: Study) -> str:
         if event is None
         else f"the probability of “{event}” against whether it happened"
     )
-    evidence = formats.p_value(study.evaluation.verdict.p_value)
+    evidence = p_value(study.evaluation.verdict.p_value)
     sentences = [
         f"Calibration was assessed for {checked}.",
         "The verdict compares the differences between outcome and probability with those of "

@@ -10,7 +10,6 @@ from calibcore.diagnostics.models import (
     model_views,
     models_by_group,
     paired_differences,
-    ranked_models,
 )
 from calibcore.diagnostics.sensitivity import ranking_flips
 from calibcore.display.bins.text import flips_sentence
@@ -31,7 +30,7 @@ def tab() -> None:
     views = model_views(dataset, study.view_name)
     if len(views) > 1:
         with st.spinner("Comparing the models"):
-            ranked = ranked_models(dataset, study.view_name, study.binning)
+            ranked = text.judged_models(study)
             by_group = _by_group()
         controls.answer(*text.models_answer(ranked, by_group))
         _compare(ranked)
