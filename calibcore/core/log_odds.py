@@ -8,8 +8,7 @@ from scipy.special import expit, logit
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import TOP_LABEL
 from calibcore.numerics.arrays import EPSILON, Bools, Floats, Ints, map_blocks, take
-from calibcore.numerics.logits import HUGE_LOGIT
-from calibcore.numerics.logits import log_odds_against_rest as log_odds_against_rest
+from calibcore.numerics.logits import HUGE_LOGIT, log_odds_against_rest
 
 _TAIL = 0.01
 

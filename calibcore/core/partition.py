@@ -113,3 +113,19 @@ _SCHEMES: dict[Scheme, Callable[[View, Binning], Partition]] = {
     "distinct": _distinct,
     "edges": _typed,
 }
+
+
+def checkpoints(view: View, by_variance: int, by_logit: int) -> Ints:
+    """Cuts into cells that each hold a like share of the noise, and are finer in the tails.
+
+    No bin setting changes them, and none is empty. Each stands in for its rows in a simulation,
+    whose cost is then independent of the row count.
+    """
+    shares = np.arange(1, by_variance) / by_variance
+    even = view.end_of_ties(view.positions_of_shares(sums.BERNOULLI_VARIANCE, shares))
+    tails = partition(view, Binning(by_logit, "logit")).cuts
+    return np.union1d(even, tails)
+
+
+def verdict_cells(view: View) -> Ints:
+    return checkpoints(view, by_variance=48, by_logit=24)

@@ -17,7 +17,7 @@ from calibcore.numerics.arrays import Array, Bools, Floats, Ints, map_blocks, ta
 from calibcore.numerics.logits import log_odds_against_rest
 from calibcore.numerics.memo import Memoising, memoised
 
-Kind = Literal["binary", "multiclass", "confidence"]
+PredictionKind = Literal["binary", "multiclass", "confidence"]
 Scale = Literal["probability", "logit"]
 
 
@@ -35,7 +35,7 @@ class Predictions(Memoising):
     ('binary', 'positive')
     """
 
-    kind: Kind
+    kind: PredictionKind
     scale: Scale
     scores: Floats
     """(n, K), or (n,) for the positive class or the top label, in the precision given."""
@@ -146,7 +146,7 @@ class Predictions(Memoising):
         check = validation.checked_logits if is_logit else validation.checked_probabilities
         scores, top = check(validation.as_scores(values))
         labels, classes, positive = validation.identified_classes(y_true, scores, names, event)
-        kind: Kind = "binary" if len(classes) == 2 else "multiclass"
+        kind: PredictionKind = "binary" if len(classes) == 2 else "multiclass"
         sampling = Sampling.of(len(scores), *design)
         predictions = cls(
             kind, scale, scores, labels, classes, positive, sampling, masked, name, rows

@@ -9,12 +9,47 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
 from calibcore.core import validation
-from calibcore.numerics.arrays import Array, Bools, Floats, Ints, take
+from calibcore.numerics.arrays import Array, Bools, Floats, Ints, ratio, take
 
 FEW_CLUSTERS = 20
 """With fewer, a test can show only a gross fault."""
 
+PAIR_POWERS = ((0, 0), (1, 0), (2, 0), (1, 1))
+"""For a pair of cases, the powers of the first one's value and of the second's."""
+
 _MOST_EXACTLY_DEALT = 10**9
+
+
+@dataclass(frozen=True, eq=False)
+class PairSums:
+    """For each set of rows, sums over the ordered pairs of its cases that share a cluster.
+
+    They give the intraclass correlation, which turns a count into an effective count. Rows that
+    are copies of each other have a correlation of exactly 1, so they count once.
+    """
+
+    sums: Floats
+    """(4, sets): the product of the two weights, times the values to each of `PAIR_POWERS`."""
+    squared_weights: Floats
+    least_correlation: float = 0.0
+    """The correlation of all rows, which is a floor, since a small set may by luck show none."""
+
+    def correlation(self, mean: Floats | float) -> Floats:
+        """The intraclass correlation of the values, if `mean` is their true mean."""
+        pairs, first, squares, products = self.sums
+        about_mean = mean * (mean * pairs - 2 * first)
+        return ratio(products + about_mean, squares + about_mean - 1e-12 * pairs, 1.0).clip(0, 1)
+
+    def pooled(self) -> "PairSums":
+        """Give all sets one correlation, which is steadier where each is small."""
+        pairs = self.sums[0]
+        shared = self.sums.sum(axis=1, keepdims=True) / (pairs.sum() or 1)
+        return replace(self, sums=shared * pairs)
+
+    def design_effect(self, mean: Floats | float) -> Floats:
+        """Kish's 1 + ρ(m − 1), for the correlation ρ and the size-weighted cluster size m."""
+        correlation = np.maximum(self.correlation(mean), self.least_correlation)
+        return 1 + correlation * ratio(self.sums[0], self.squared_weights, 0.0).clip(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +127,10 @@ class Sampling:
             values = np.multiply(values, self.counts, dtype=np.float64)
         return values * self.weights**power if self.weights is not None and power else values
 
+    def sum_by(self, codes: Ints, values: Array, size: int = 0, power: int = 1) -> Floats:
+        """The total of the `weighted` values for each code from 0, in at least `size` entries."""
+        return np.bincount(codes, self.weighted(values, power), size).astype(np.float64, copy=False)
+
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.mass))
 
@@ -109,6 +148,10 @@ class Sampling:
             return None
         return int(np.count_nonzero(np.bincount(self.clusters, self.mass)))
 
+    @property
+    def has_few_clusters(self) -> bool:
+        return (self.n_clusters or FEW_CLUSTERS) < FEW_CLUSTERS
+
     def effective_size(self, n_rows: int) -> float:
         """Kish's (Σw)² / Σw², of the weights alone."""
         if self.weights is None:
@@ -122,7 +165,7 @@ class Sampling:
     def by_unit(self, values: Floats) -> tuple[Floats, Ints | None]:
         """The weighted total in each independent unit, and how many units each stands for."""
         if self.clusters is not None:
-            return np.bincount(self.clusters, self.weighted(values)).astype(np.float64), None
+            return self.sum_by(self.clusters, values), None
         return (values if self.weights is None else values * self.weights), self.counts
 
     def variance(self, influence: Floats) -> float:
@@ -130,35 +173,50 @@ class Sampling:
         totals, repeats = self.by_unit(influence)
         return float(totals @ (totals if repeats is None else totals * repeats))
 
+    def pair_sums(self, values: Floats, codes: Ints | None = None, size: int = 1) -> PairSums:
+        """Sum over the pairs in each of `size` sets that `codes` names, or in all rows as one."""
+        assert self.clusters is not None
+        if codes is None:
+            codes, part = np.zeros(len(values), np.intp), self.clusters
+            set_of_part = np.zeros(part.max(initial=-1) + 1, np.intp)
+        else:
+            part, keys = pd.factorize(self.clusters.astype(np.int64) * size + codes)
+            set_of_part = keys % size
+        totals = [self.sum_by(part, values**k) for k in range(3)]
+        sums = [np.bincount(set_of_part, totals[i] * totals[j], size) for i, j in PAIR_POWERS]
+        own = self.self_pairs(values, codes, size)
+        return PairSums(sums - own, own[0])
+
+    def self_pairs(self, values: Floats, codes: Ints, size: int) -> Floats:
+        """(4, size): what each set's cases would add to its sums if paired with themselves."""
+        return np.array([self.sum_by(codes, values**k, size, 2) for k in range(3)])[[0, 1, 2, 2]]
+
     def design_effect(self, influence: Floats) -> float:
         """How many times clusters raise the variance of that total; 1 without them.
 
-        It is raised as Student's t would raise it, since few clusters measure it poorly, but never
-        past the value for rows that are copies of each other.
+        It is the larger of the sandwich estimate and Kish's, which holds up where no large cluster
+        happened to err. It is raised as Student's t would raise it, since few clusters measure it
+        poorly, but never past the value for rows that are copies of each other.
         """
         if self.clusters is None or not influence.any():
             return 1.0
-        seen, kish, most = self._design_effects(influence)
+        scaled = influence / np.abs(influence).max()
+        pairs, alone = self.pair_sums(scaled), self.weighted(scaled**2, 2).sum() or 1.0
+        n_pairs, _, squares, products = pairs.sums[:, 0]
+        sandwich, kish = 1 + products / alone, pairs.design_effect(0)[0]
+        of_copies = 1 + max(squares / alone, n_pairs / pairs.squared_weights[0])
         n = max(self.effective_units(np.ones(len(influence))), 2)
         caution = n / (n - 1) * (stdtrit(n - 1, 0.975) / ndtri(0.975)) ** 2
-        return float(max(min(caution * max(seen, kish), most), 1))
-
-    def _design_effects(self, influence: Floats) -> tuple[float, float, float]:
-        """The sandwich design effect, Kish's 1 + ρ(m − 1), and the effect if rows were copies."""
-        ones = np.ones(len(influence))
-        alone = self.weighted(influence**2, 2).sum() or 1.0
-        sizes, squares = self.by_unit(ones)[0], self.by_unit(influence**2)[0]
-        seen, most = self.variance(influence) / alone, sizes @ squares / alone
-        of_copies = sizes @ sizes / self.weighted(ones, 2).sum()
-        correlation = np.clip((seen - 1) / (most - 1), 0, 1) if most > 1 else 1
-        return seen, 1 + correlation * (of_copies - 1), float(max(most, of_copies))
+        return float(max(min(caution * max(sandwich, kish), of_copies), 1))
 
     def least_variance(self, influence: Floats) -> float:
-        """By luck, no heavy row or large cluster may have had a large value. This allows for it."""
+        """A floor for `variance`, since by luck no heavy row or large cluster may have erred."""
         if self.weights is None and self.clusters is None:
             return 0.0
         variance = self.mean(influence**2) * self.weighted(np.ones(len(influence)), 2).sum()
-        return variance * (1 if self.clusters is None else self._design_effects(influence)[1])
+        if self.clusters is None or not variance:
+            return variance
+        return variance * self.pair_sums(influence / np.abs(influence).max()).design_effect(0)[0]
 
     def effective_units(self, values: Floats) -> float:
         """How many equal, independent units hold the total of values that are never negative."""

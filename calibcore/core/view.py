@@ -28,6 +28,7 @@ POSITIVE = "positive"
 TOP_LABEL = "top-label"
 RANKING = "ranking"
 CLASS_PREFIX = "class:"
+RARE_RATE = 0.1
 
 # Running totals are kept at every 64th row: 1/64 of the memory, and no rounding error inside a
 # short range.
@@ -83,6 +84,31 @@ class View(Memoising):
     @property
     def is_clustered(self) -> bool:
         return self.source.sampling.clusters is not None
+
+    @property
+    def outcome_mass(self) -> Floats:
+        """The total weight of the events, and that of the other rows."""
+        events = self.total(sums.EVENTS)
+        return np.array([events, self.total(sums.MASS) - events])
+
+    @property
+    def base_rate(self) -> float:
+        return self.total(sums.EVENTS) / self.total(sums.MASS)
+
+    @property
+    def rarer_rate(self) -> float:
+        """How often the rarer of the two outcomes occurs."""
+        return max(min(self.base_rate, 1 - self.base_rate), 0)
+
+    @property
+    def rarer_count(self) -> float:
+        events = self.total(sums.EVENT_COUNT)
+        return min(events, self.total(sums.COUNT) - events)
+
+    @property
+    def is_rare_event(self) -> bool:
+        """Whether this is a view of an event, and either it or its opposite is rare."""
+        return self.event is not None and self.rarer_rate < RARE_RATE
 
     @cached_property
     def rounding_step(self) -> float:

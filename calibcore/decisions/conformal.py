@@ -167,7 +167,7 @@ class PredictionSets(Displayable):
         sizes, covered = self._outcomes
         tally = Tally.by_group(covered, groups, int(groups.max()) + 1)
         low, high = tally.accuracy_interval()
-        total_size = np.bincount(groups, self.held_out.sampling.weighted(sizes)).astype(np.float64)
+        total_size = self.held_out.sampling.sum_by(groups, sizes)
         columns = {"count": tally.count.astype(np.int64), "share": tally.mass / tally.mass.sum()}
         columns |= {"coverage": tally.accuracy, "low": low, "high": high}
         return pd.DataFrame(columns | {"mean_size": ratio(total_size, tally.mass)})[tally.filled]

@@ -8,8 +8,7 @@ from calibcore.core.numerals import percent, points, trimmed
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics import evidence
-from calibcore.diagnostics.finding import Finding, Kind, Search
-from calibcore.diagnostics.opening import rarer_rate
+from calibcore.diagnostics.finding import Finding, FindingKind, Search
 from calibcore.diagnostics.precision import ENOUGH_EVENTS, precision, roughly, usual_margins
 from calibcore.diagnostics.usefulness import Usefulness, usefulness
 from calibcore.diagnostics.verdict import Verdict
@@ -39,7 +38,7 @@ _CONSEQUENCES: dict[Standing, tuple[Tone, Action]] = {
     "too little data": ("neutral", "gather data"),
     "no fault": ("neutral", "use"),
 }
-_HIDDEN: dict[Kind, str] = {
+_HIDDEN: dict[FindingKind, str] = {
     "class": "a fault in a class",
     "group": "a fault in a group",
     "time": "a change over time",
@@ -124,7 +123,7 @@ def assess(
 ) -> Assessment:
     view, findings = predictions.view(view_name), search.findings
     use = usefulness(view)
-    standing = _standing(view, verdict, use, findings)
+    standing = "useless" if use.is_useless else calibration_standing(view, verdict, findings)
     tone, action = _CONSEQUENCES[standing]
     headline = _headline(standing, view, verdict, use, findings)
     warnings = [caveat for caveat in caveats if caveat.warning]
@@ -149,12 +148,9 @@ def assess(
     )
 
 
-def _standing(
-    view: View, verdict: Verdict, use: Usefulness, findings: tuple[Finding, ...]
-) -> Standing:
+def calibration_standing(view: View, verdict: Verdict, findings: tuple[Finding, ...]) -> Standing:
+    """The standing apart from usefulness, which a recalibration cannot change."""
     answer = verdict.tolerance and verdict.tolerance.answer
-    if use.ranking in ("useless", "backwards"):
-        return "useless"
     # Beside a finding, an overall error of a point or so is not the news.
     is_minor = findings and answer != "outside" and _is_small(view, verdict.error.value)
     if verdict.is_at_fault and not is_minor:
@@ -168,7 +164,7 @@ def _standing(
 
 
 def _is_small(view: View, error: float) -> bool:
-    return error < min(_SMALL_ERROR, rarer_rate(view) / 10)
+    return error < min(_SMALL_ERROR, view.rarer_rate / 10)
 
 
 def _headline(
@@ -186,7 +182,7 @@ def _headline(
             return f"The average hides {_HIDDEN[findings[0].kind]}"
         case "within tolerance":
             return f"Within {tolerance}"
-        case "too little data" if evidence.has_few_clusters(view):
+        case "too little data" if view.source.sampling.has_few_clusters:
             return f"There are too few {view.source.sampling.unit}s to tell"
         case "too little data":
             return "There is too little data to tell"

@@ -4,13 +4,12 @@ from calibcore.core import sums
 from calibcore.core.numerals import number, percent, points, rounded, with_interval
 from calibcore.core.phrases import counted, in_counts, sentence
 from calibcore.core.sampling import FEW_CLUSTERS
-from calibcore.core.view import View
-from calibcore.diagnostics.opening import rarer_rate
+from calibcore.core.view import RARE_RATE, View
 from calibcore.diagnostics.precision import ENOUGH_EVENTS
 from calibcore.diagnostics.usefulness import Usefulness
-from calibcore.diagnostics.verdict import Verdict
-from calibcore.inference.calibration_test import Direction, Stretch
-from calibcore.inference.estimate import Estimate, rarer_outcome_count
+from calibcore.diagnostics.verdict import Stretch, Verdict
+from calibcore.inference.calibration_test import Direction
+from calibcore.inference.estimate import Estimate
 from calibcore.inference.tally import Tally
 from calibcore.metrics.clinical import observed_expected
 from calibcore.metrics.scores import Certainties
@@ -30,7 +29,7 @@ _OF_THE_TOP_LABEL: dict[Direction, str] = {
     "mixed": "overconfident in some places and underconfident in others",
 }
 # Below this rate, an error in points says little: 0.2 points can be double the risk.
-_RARE = 0.05
+_VERY_RARE = 0.05
 
 
 def fault(direction: Direction, event: str | None) -> str:
@@ -40,7 +39,7 @@ def fault(direction: Direction, event: str | None) -> str:
 
 def on_usefulness(view: View, use: Usefulness) -> str:
     if use.constant is not None:
-        return sentence(in_counts(view, use.constant, use.base_rate, view.total(sums.COUNT)))
+        return sentence(in_counts(view, use.constant, view.base_rate, view.total(sums.COUNT)))
     if use.ranking != "useful" and use.auroc.low is not None:
         one, other = ("A case where it happened", "one where it did not")
         if view.event is None:
@@ -49,7 +48,7 @@ def on_usefulness(view: View, use: Usefulness) -> str:
         doubt = ", and the model may be no better" if use.ranking == "unknown" else ""
         return f"{pairs}; a coin would get 50%{doubt}."
     if use.loses_to_base_rate:
-        rate = percent(use.base_rate, int(rarer_rate(view) < 0.1))
+        rate = percent(view.base_rate, int(view.rarer_rate < RARE_RATE))
         return f"As they stand, they do worse than saying {rate} for every case."
     return ""
 
@@ -91,10 +90,10 @@ def on_size(view: View, verdict: Verdict) -> str:
     return f"With {rows}, {bound}."
 
 
-def rarer_outcome_ratio(view: View) -> Estimate | None:
+def _rarer_outcome_ratio(view: View) -> Estimate | None:
     """Observed over expected, for whichever outcome is predicted to be rare; None if neither is."""
     predicted, ratio = float(Tally.whole(view).confidence[0]), observed_expected(view)
-    if not 1e-12 < min(predicted, 1 - predicted) < _RARE:
+    if not 1e-12 < min(predicted, 1 - predicted) < _VERY_RARE:
         return None
     if predicted < 0.5:
         return ratio
@@ -106,7 +105,7 @@ def rarer_outcome_ratio(view: View) -> Estimate | None:
 
 
 def on_rare_outcome(view: View, verdict: Verdict) -> str:
-    if (ratio := rarer_outcome_ratio(view)) is None:
+    if (ratio := _rarer_outcome_ratio(view)) is None:
         return ""
     is_bounded = ratio.low is not None and ratio.high is not None
     is_about_right = (ratio.low or 0) > 0.95 and (ratio.high or 0) < 1.05
@@ -133,7 +132,7 @@ def on_tolerance(view: View, verdict: Verdict) -> str:
         return ""
     tolerance = f"tolerance of {points(check.tolerance)}"
     if check.answer == "within":
-        rate = percent(rarer_rate(view), 1)
+        rate = percent(view.rarer_rate, 1)
         return f"Your {tolerance} says little of an outcome as rare as {rate}."
     if check.answer == "outside":
         return f"It is at least {points(verdict.error.low)}, which is outside your {tolerance}."
@@ -147,29 +146,25 @@ def on_tolerance(view: View, verdict: Verdict) -> str:
     return f"{unsettled}: roughly {needed} would settle it."
 
 
-def has_few_clusters(view: View) -> bool:
-    return (view.source.sampling.n_clusters or FEW_CLUSTERS) < FEW_CLUSTERS
-
-
 def independent_rarer_count(view: View) -> float:
     """What the rarer outcome's rows are worth, once weights and clusters are allowed for."""
     whole = Tally.whole(view)
-    worth = rarer_rate(view) * whole.trials(whole.accuracy)[0]
-    return min(rarer_outcome_count(view), round(worth))
+    worth = view.rarer_rate * whole.trials(whole.accuracy)[0]
+    return min(view.rarer_count, round(worth))
 
 
 def is_thin(view: View) -> bool:
-    return has_few_clusters(view) or independent_rarer_count(view) < ENOUGH_EVENTS
+    return view.source.sampling.has_few_clusters or independent_rarer_count(view) < ENOUGH_EVENTS
 
 
 def on_thin_data(view: View) -> str:
     if not is_thin(view):
         return ""
-    if has_few_clusters(view):
+    if view.source.sampling.has_few_clusters:
         unit = view.source.sampling.unit
         alike = f"rows of one {unit} may err together"
         return f"The data is thin: {alike}, so a sound check needs {FEW_CLUSTERS} {unit}s."
-    rarer = rarer_outcome_count(view)
+    rarer = view.rarer_count
     names = ("right answer", "mistake") if view.event is None else ("event", "non-event")
     name = names[rarer != view.total(sums.EVENT_COUNT)]
     few = f"only {counted(rarer, name)}" if rarer else f"no {name}s"

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from calibcore.core.phrases import counted, listed
-from calibcore.diagnostics.groups import Reading
+from calibcore.diagnostics.groups import GroupedAs
 from calibcore.diagnostics.periods import Period
 
-Kind = Literal["class", "group", "time"]
+FindingKind = Literal["class", "group", "time"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class SearchOptions:
     as_ranges: tuple[str, ...] = ()
     period: Period | None = None
 
-    def reading(self, column: str) -> Reading | None:
+    def reading(self, column: str) -> GroupedAs | None:
         if column in self.as_codes:
             return "codes"
         return "ranges" if column in self.as_ranges else None
@@ -31,7 +31,7 @@ class Place:
     """The groups or periods of one column from `start` up to `end`."""
 
     column: str
-    reading: Reading | Period
+    reading: GroupedAs | Period
     start: int
     end: int
     name: str
@@ -41,7 +41,7 @@ class Place:
 class Finding:
     """A class, group or stretch of time whose error the average hides."""
 
-    kind: Kind
+    kind: FindingKind
     value: str
     n: int
     predicted: float

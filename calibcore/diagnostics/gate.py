@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, percent, rounded, with_interval
 from calibcore.core.phrases import counted
+from calibcore.core.view import RARE_RATE
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.models import paired_difference
-from calibcore.diagnostics.opening import rarer_rate
 from calibcore.diagnostics.periods import unchecked_drift
 from calibcore.diagnostics.usefulness import usefulness
 from calibcore.errors import InputError
@@ -19,7 +19,6 @@ FINDINGS = "findings"
 
 # Rounding in the sums must not fail a gate.
 _SLACK = 1e-12
-_RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -145,11 +144,10 @@ def _interval(estimate: Estimate) -> str:
 def _gate(evaluation: Evaluation, rule: str, passed: bool, is_clear: bool, text: str) -> Gate:
     """A small error can hide a model that says nothing, or a rare event that is far off."""
     sentences = [f"Gate {'passed' if passed else 'failed'}: {text}"]
-    use = usefulness(evaluation.table.view)
-    is_rare = rarer_rate(evaluation.table.view) < _RARE and evaluation.verdict.miscalibrated
-    if use.ranking in ("useless", "backwards") or use.loses_to_base_rate:
-        rate = percent(use.base_rate, 1)
+    view, use = evaluation.table.view, usefulness(evaluation.table.view)
+    if use.is_useless or use.loses_to_base_rate:
+        rate = percent(view.base_rate, 1)
         sentences.append(f"The model is no better than always saying its base rate, {rate}.")
-    elif passed and is_rare and evaluation.assessment.standing == "miscalibrated":
+    elif passed and view.rarer_rate < RARE_RATE and evaluation.assessment.action == "recalibrate":
         sentences.append(f"Even so: {evaluation.assessment.text}")
     return Gate(rule, passed, is_clear, " ".join(sentences))

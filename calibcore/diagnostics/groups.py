@@ -17,7 +17,7 @@ from calibcore.errors import InputError
 from calibcore.numerics.arrays import Array, Ints
 from calibcore.numerics.memo import memoised
 
-Reading = Literal["codes", "ranges"]
+GroupedAs = Literal["codes", "ranges"]
 
 MOST_GROUPS = 20_000
 MISSING = "(missing)"
@@ -69,7 +69,7 @@ def groupable_columns(dataset: Dataset) -> list[str]:
 
 
 @memoised(keep=256)
-def readings(dataset: Dataset, column: str) -> tuple[Reading, ...]:
+def readings(dataset: Dataset, column: str) -> tuple[GroupedAs, ...]:
     """The ways in which a column can be grouped, the likelier first.
 
     Whole numbers allow both, since nothing in the values tells ages from hospitals.
@@ -90,7 +90,7 @@ def readings(dataset: Dataset, column: str) -> tuple[Reading, ...]:
 
 
 def grouping(
-    dataset: Dataset, column: str, reading: Reading | None = None, most: int = MOST_GROUPS
+    dataset: Dataset, column: str, reading: GroupedAs | None = None, most: int = MOST_GROUPS
 ) -> Grouping:
     """Codes past the `most` commonest are pooled. Text has no ranges, whatever is asked."""
     allowed = readings(dataset, column)
@@ -98,7 +98,7 @@ def grouping(
     return _ranges(dataset, column) if is_ranged else _codes(dataset, column, most)
 
 
-def distinct_readings(dataset: Dataset, column: str) -> tuple[Reading, ...]:
+def distinct_readings(dataset: Dataset, column: str) -> tuple[GroupedAs, ...]:
     """As `readings`, but one alone where the values are so few that each is a range."""
     allowed = readings(dataset, column)
     sizes = {len(grouping(dataset, column, reading).labels) for reading in allowed}
@@ -193,7 +193,7 @@ def split_view(view: View, codes: Ints, labels: tuple[str, ...]) -> dict[str, Vi
 
 @memoised(keep=2)
 def group_parts(
-    dataset: Dataset, model: str, view_name: str, column: str, reading: Reading | None = None
+    dataset: Dataset, model: str, view_name: str, column: str, reading: GroupedAs | None = None
 ) -> Parts:
     groups = grouping(dataset, column, reading)
     view = dataset.models[model].view(view_name)

@@ -136,7 +136,7 @@ def difference(
 def _unit_terms(values: Floats, sampling: Sampling, units: Ints) -> Floats:
     """One term for each unit, whose plain mean and spread are those of the rows' weighted mean."""
     mean = sampling.mean(values)
-    totals = np.bincount(units, sampling.weighted(values - mean))
+    totals = sampling.sum_by(units, values - mean)
     return mean + totals * (len(totals) / sampling.weighted(np.ones(len(values))).sum())
 
 

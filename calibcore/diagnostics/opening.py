@@ -10,25 +10,13 @@ from calibcore.inference.tally import Tally
 _USUAL = ("ece", "mce", "accuracy", "brier", "log_loss", "auroc")
 # Always saying "no" is accurate, and a gap of one point can be double the risk.
 _FOR_RARE_EVENTS = ("observed_expected", "slope", "auroc", "ece", "brier", "log_loss")
-_RARE = 0.1
 # Two of the default bins.
 _CORNER = 2 / 15
 
 
-def rarer_rate(view: View) -> float:
-    """How often the rarer of the two outcomes occurs."""
-    rate = view.total(sums.EVENTS) / view.total(sums.MASS)
-    return max(min(rate, 1 - rate), 0)
-
-
-def is_rare_event(view: View) -> bool:
-    """Whether the view is of an event, and it or its opposite occurs in under a tenth of cases."""
-    return view.event is not None and rarer_rate(view) < _RARE
-
-
 def leading_measures(view: View) -> tuple[str, ...]:
     """Six keys of `MEASURES`, the most telling first."""
-    return _FOR_RARE_EVENTS if is_rare_event(view) else _USUAL
+    return _FOR_RARE_EVENTS if view.is_rare_event else _USUAL
 
 
 def opening_binning(view: View) -> Binning:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from calibcore.core import sums
 from calibcore.core.view import View
-from calibcore.diagnostics.opening import rarer_rate
 from calibcore.inference.estimate import Estimate
 
 ENOUGH_EVENTS = 100
@@ -41,7 +40,7 @@ def precision(view: View, key: str, estimate: Estimate, wanted: float) -> Precis
 def usual_margins(view: View) -> dict[str, float]:
     """Half the width of a 95% interval that is narrow enough for most uses."""
     # A point of ECE is no small error for an outcome that occurs in 1%.
-    tenth = float(f"{rarer_rate(view) / 10:.1g}")
+    tenth = float(f"{view.rarer_rate / 10:.1g}")
     return {"observed_expected": 0.1, "slope": 0.1, "ece": min(tenth or 1, 0.01)}
 
 

@@ -10,7 +10,6 @@ from scipy.special import betainc, chdtrc
 from calibcore.core import sums
 from calibcore.core.binning import Binning
 from calibcore.core.predictions import Predictions
-from calibcore.core.sampling import FEW_CLUSTERS
 from calibcore.core.view import POSITIVE, View
 from calibcore.inference.bins import BinTable
 from calibcore.inference.estimate import Z95, Estimate
@@ -74,7 +73,7 @@ def _totals(parts: Parts) -> pd.DataFrame:
         whole, estimate = Tally.whole(view), observed_expected(view)
         ends = np.concatenate(whole.accuracy_interval())
         is_large = estimate.low is not None
-        if not is_large and (view.source.sampling.n_clusters or FEW_CLUSTERS) >= FEW_CLUSTERS:
+        if not is_large and not view.source.sampling.has_few_clusters:
             # Too few events for a large-sample interval, as in a good rating grade.
             estimate = Estimate(estimate.value, *ratio(ends, whole.confidence))
         rows.append(

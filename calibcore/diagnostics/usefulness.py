@@ -20,17 +20,19 @@ _FEWEST_FOR_A_CONSTANT = 10
 class Usefulness:
     ranking: Ranking
     auroc: Estimate
-    base_rate: float
     loses_to_base_rate: bool
     """Whether the Brier score is worse, by over a twentieth, than that of the base rate."""
     constant: float | None
     """The score, if every case has the same one."""
 
+    @property
+    def is_useless(self) -> bool:
+        return self.ranking in ("useless", "backwards")
+
 
 def usefulness(view: View) -> Usefulness:
     area, mass = auroc_estimate(view), view.total(sums.MASS)
-    rate = view.total(sums.EVENTS) / mass
-    scores, side = view.sorted.scores, area.side_of(0.5)
+    rate, scores, side = view.base_rate, view.sorted.scores, area.side_of(0.5)
     # Logits that saturate into one probability can still rank the cases.
     is_constant = scores[0] == scores[-1] and not side
     is_constant &= view.total(sums.COUNT) >= _FEWEST_FOR_A_CONSTANT
@@ -40,4 +42,4 @@ def usefulness(view: View) -> Usefulness:
     elif is_constant or (area.high is not None and area.high < _FEEBLE):
         ranking = "useless"
     loses = area.high is not None and view.total(sums.BRIER) / mass > 1.05 * rate * (1 - rate)
-    return Usefulness(ranking, area, rate, loses, float(scores[0]) if is_constant else None)
+    return Usefulness(ranking, area, loses, float(scores[0]) if is_constant else None)

@@ -5,50 +5,63 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibcore.core import sums
+from calibcore.core.partition import verdict_cells
 from calibcore.core.view import View
-from calibcore.diagnostics.opening import is_rare_event, rarer_rate
 from calibcore.diagnostics.tolerance import (
     AverageError,
     ToleranceCheck,
     average_error,
     check_tolerance,
 )
-from calibcore.inference.calibration_test import (
-    CalibrationTest,
-    Direction,
-    Stretch,
-    calibration_test,
-)
-from calibcore.inference.checkpoints import verdict_cells
+from calibcore.inference.calibration_test import Direction, calibration_test, steepest_run
 from calibcore.inference.tally import ALPHA, Tally
 
 _FEWEST_AT_AN_END = 20
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """The test of calibration and the size of the error. No bin setting changes either."""
+class Stretch:
+    """A range of scores with its share and number of the cases, their mean score and their rate."""
 
-    test: CalibrationTest
+    low: float
+    high: float
+    share: float
+    count: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The test of calibration and the size of the error. No bin setting changes either.
+
+    Attributes
+    ----------
+    miscalibrated : bool
+        Whether `p_value` is under 0.05. False means "not shown to be", never "shown not to be".
+    p_value : float
+    direction : str or None
+        "too high", "too low", "too extreme", "too timid" or "mixed"; None if no fault is shown.
+    evidence : tuple of Stretch
+        The one or two ranges of scores that show the fault's shape.
+    error : AverageError
+        The average error's `value`, its 95% interval `low` to `high`, and its chance level `noise`.
+    tolerance : ToleranceCheck or None
+        Its `answer` is "within", "outside" or "not enough data".
+    is_accepted : bool
+        Whether the error is surely within the tolerance, and small beside a rare event's rate.
+    """
+
+    p_value: float
+    direction: Direction | None
+    evidence: tuple[Stretch, ...]
     error: AverageError
     tolerance: ToleranceCheck | None
     is_accepted: bool
-    """Whether the error is surely within the tolerance, and small beside a rare event's rate."""
-    evidence: tuple[Stretch, ...]
-    """The one or two ranges of scores that show the fault's shape; none without a fault."""
-
-    @property
-    def p_value(self) -> float:
-        return self.test.p_value
 
     @property
     def miscalibrated(self) -> bool:
-        """False means "not shown to be", never "shown not to be"."""
-        return self.p_value < ALPHA
-
-    @property
-    def direction(self) -> Direction | None:
-        return self.test.direction if self.miscalibrated else None
+        return self.direction is not None
 
     @property
     def is_at_fault(self) -> bool:
@@ -61,19 +74,21 @@ def verdict(view: View, tolerance: float | None = None) -> Verdict:
     error = average_error(view)
     check = None if tolerance is None else check_tolerance(view, tolerance)
     # A risk of 1% stated as 2% is within 2 points, and still double the truth.
-    is_large_for_its_rate = is_rare_event(view) and error.high > rarer_rate(view) / 4
+    is_large_for_its_rate = view.is_rare_event and error.high > view.rarer_rate / 4
     is_accepted = check is not None and check.answer == "within" and not is_large_for_its_rate
     test = calibration_test(view)
-    evidence = _evidence(view, test) if test.p_value < ALPHA else ()
-    return Verdict(test, error, check, is_accepted, evidence)
+    direction = test.direction if test.p_value < ALPHA else None
+    evidence = _evidence(view, direction) if direction else ()
+    return Verdict(test.p_value, direction, evidence, error, check, is_accepted)
 
 
-def _evidence(view: View, test: CalibrationTest) -> tuple[Stretch, ...]:
+def _evidence(view: View, direction: Direction) -> tuple[Stretch, ...]:
     """Both ends for a wrong slope, and never a range that errs against the direction named."""
-    if test.direction in ("too extreme", "too timid") and (turn := _turn(view, test.direction)):
+    if direction in ("too extreme", "too timid") and (turn := _turn(view, direction)):
         return _stretch(view, 0, turn), _stretch(view, turn, len(view))
-    if test.direction in ("too high", "too low"):
-        whole, part = _stretch(view, 0, len(view)), test.stretch
+    part = _stretch(view, *steepest_run(view))
+    if direction in ("too high", "too low"):
+        whole = _stretch(view, 0, len(view))
         overall, in_part = (
             (each.accuracy - each.confidence) * each.share for each in (whole, part)
         )
@@ -81,7 +96,7 @@ def _evidence(view: View, test: CalibrationTest) -> tuple[Stretch, ...]:
         is_like_whole = part.share > 0.5 and abs(overall) > 0.9 * abs(in_part)
         if is_like_whole or in_part * overall <= 0:
             return (whole,)
-    return (test.stretch,)
+    return (part,)
 
 
 def _turn(view: View, direction: Direction) -> int | None:

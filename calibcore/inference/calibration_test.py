@@ -13,8 +13,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import logit, rel_entr
 
+from calibcore.core.partition import verdict_cells
 from calibcore.core.view import View
-from calibcore.inference.checkpoints import verdict_cells
 from calibcore.inference.tally import Tally
 from calibcore.numerics.arrays import Floats, Ints, ratio
 from calibcore.numerics.memo import memoised
@@ -29,46 +29,27 @@ _LOGIT_CLIP = 1e-4
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The range of scores over which the sum runs most clearly."""
-
-    low: float
-    high: float
-    share: float
-    count: int
-    confidence: float
-    accuracy: float
-
-
-@dataclass(frozen=True)
 class CalibrationTest:
     p_value: float
     direction: Direction
-    stretch: Stretch
 
 
 @memoised()
 def calibration_test(view: View) -> CalibrationTest:
-    cuts = verdict_cells(view)
-    cells = Tally.between(view, cuts).unrounded()
-    if cells.pairs is not None:
-        cells = replace(cells, pairs=cells.pairs.pooled())
+    cells = _cells(view)
     logits = logit(cells.confidence.clip(_LOGIT_CLIP, 1 - _LOGIT_CLIP))
-    start, end = _steepest_run(cells)
-    inside = Tally.between(view, cuts[[start, end]])
-    stretch = Stretch(
-        low=float(view.sorted.scores[cuts[start]]),
-        high=float(view.sorted.scores[cuts[end] - 1]),
-        share=float(inside.mass[0] / cells.mass.sum()),
-        count=round(inside.count[0]),
-        confidence=float(inside.confidence[0]),
-        accuracy=float(inside.accuracy[0]),
-    )
-    return CalibrationTest(_p_value(cells, logits), _direction(cells, logits), stretch)
+    return CalibrationTest(_p_value(cells, logits), _direction(cells, logits))
 
 
-def _steepest_run(cells: Tally) -> tuple[int, int]:
-    """The two cuts between which the outcomes are least likely under the scores."""
+def _cells(view: View) -> Tally:
+    cells = Tally.between(view, verdict_cells(view)).unrounded()
+    return cells if cells.pairs is None else replace(cells, pairs=cells.pairs.pooled())
+
+
+@memoised()
+def steepest_run(view: View) -> tuple[int, int]:
+    """The range of sorted rows whose outcomes are least likely under their scores."""
+    cells, cuts = _cells(view), verdict_cells(view)
     starts, ends = np.triu_indices(len(cells.mass) + 1, 1)
     mass, expected, excess, trials = (
         running[ends] - running[starts]
@@ -88,7 +69,7 @@ def _steepest_run(cells: Tally) -> tuple[int, int]:
     clearness[trials < min(_FEWEST_TO_QUOTE, trials.max()) - 1e-6] = -np.inf
     # Rounding must not choose between runs that differ by cells with nothing to add.
     best = (clearness >= clearness.max() - 1e-7).argmax()
-    return int(starts[best]), int(ends[best])
+    return int(cuts[starts[best]]), int(cuts[ends[best]])
 
 
 def _range(excess: Floats) -> Floats:
@@ -98,7 +79,7 @@ def _range(excess: Floats) -> Floats:
 
 
 def _contrasts(cells: Tally, logits: Floats, variance: Floats) -> Floats:
-    """(contrasts, cells): the level, the logit, the logit about its centre, then each tenth."""
+    """Each row weighs the cells: evenly, by logit, by centred logit, and then by each tenth."""
     centre = logits @ variance / (variance.sum() or 1)
     middles = (cells.mass.cumsum() - cells.mass / 2) / cells.mass.sum()
     tenth = (middles * _CHI_SQUARE_GROUPS + 1e-9).astype(int)
@@ -111,8 +92,8 @@ def _variance_of(contrasts: Floats, variance: Floats, correlation: Floats | None
     return (scaled * (scaled if correlation is None else scaled @ correlation)).sum(axis=1).clip(0)
 
 
-def _stretch(cells: Tally, contrasts: Floats, variance: Floats) -> Floats:
-    """How much wider than the draws each contrast is seen to be, given weights or clusters."""
+def _inflation(cells: Tally, contrasts: Floats, variance: Floats) -> Floats:
+    """How many times wider each contrast's observed standard error is than that of the draws."""
     drawn, seen = _variance_of(contrasts, variance, cells.correlation), contrasts**2 @ variance
     if cells.view.is_weighted:
         seen = np.maximum(seen, contrasts**2 @ (cells.observed_variance * cells.mass**2))
@@ -125,11 +106,11 @@ def _stretch(cells: Tally, contrasts: Floats, variance: Floats) -> Floats:
 def _p_value(cells: Tally, logits: Floats) -> float:
     variance = cells.calibrated_variance * cells.mass**2
     contrasts = _contrasts(cells, logits, variance)
-    stretch, step = _stretch(cells, contrasts, variance), _largest_unit(cells.view)
+    inflation, step = _inflation(cells, contrasts, variance), _largest_unit(cells.view)
 
     # Bernstein's bound settles the clear cases without a simulation, and below its resolution.
     # It allows for one more unit's variance, for the sake of rounded scores of 0 and 1.
-    spread, half = np.sqrt(variance) * stretch[0], _range(cells.excess) / 2
+    spread, half = np.sqrt(variance) * inflation[0], _range(cells.excess) / 2
     together = spread if cells.correlation is None else np.abs(cells.correlation) @ spread
     bound = 8 * np.exp(-(half**2) / (2 * (spread @ together + step**2 + step * half / 3)))
     if bound < 1 / _DRAWS:
@@ -140,8 +121,8 @@ def _p_value(cells: Tally, logits: Floats) -> float:
     # The observed data is the first row.
     excess = np.vstack([cells.excess, cells.calibrated_gaps(_DRAWS, seed) * cells.mass])
     ranges, sums = _range(excess), excess @ contrasts.T
-    ranges[1:] *= stretch[0]
-    sums[1:] *= stretch
+    ranges[1:] *= inflation[0]
+    sums[1:] *= inflation
     typical_unit = cells.mass.sum() / cells.trials(cells.confidence).sum()
     squares = sums**2 / (np.square(sums[1:]).mean(axis=0) + typical_unit**2)
     cox, hosmer_lemeshow = squares[:, 0] + squares[:, 2], squares[:, 3:].sum(axis=1)
@@ -151,7 +132,7 @@ def _p_value(cells: Tally, logits: Floats) -> float:
 
 
 def _as_extreme(statistics: Floats) -> Ints:
-    """For each, how many are at least as large, whatever their rounding."""
+    """How many of the statistics are at least as large as each one, whatever their rounding."""
     return len(statistics) - np.sort(statistics).searchsorted(statistics * (1 - 1e-9) - 1e-12)
 
 
@@ -164,7 +145,7 @@ def _largest_unit(view: View) -> float:
 
 
 def _direction(cells: Tally, logits: Floats) -> Direction:
-    """Whichever stands out more: a shift of all scores, or a tilt about their centre."""
+    """Whichever stands out more: a shift of all scores, or a wrong slope about their centre."""
     # The test's own variance, but for cells that were certain and failed.
     variance = cells.mass**2 * np.where(
         cells.calibrated_variance > 0, cells.calibrated_variance, cells.observed_variance
@@ -173,11 +154,11 @@ def _direction(cells: Tally, logits: Floats) -> Direction:
         return "mixed"
     levers = np.stack([np.ones_like(logits), logits - np.average(logits, weights=variance)])
     errors = np.sqrt(_variance_of(levers, variance, cells.correlation))
-    shift, tilt = ratio(levers @ cells.excess, errors - 1e-12, 0)
+    shift, slope = ratio(levers @ cells.excess, errors - 1e-12, 0)
     by_sign: Direction = "too high" if shift < 0 else "too low"
     gaps_agree = abs(cells.excess.sum()) > 0.8 * _range(cells.excess)
-    if gaps_agree or abs(shift) >= max(abs(tilt), 2):
+    if gaps_agree or abs(shift) >= max(abs(slope), 2):
         return by_sign
-    if abs(tilt) < 2:
+    if abs(slope) < 2:
         return "mixed"
-    return "too extreme" if tilt < 0 else "too timid"
+    return "too extreme" if slope < 0 else "too timid"

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from calibcore.core import sums
 from calibcore.core.sampling import PLAIN, Sampling
 from calibcore.core.view import View
-from calibcore.inference.outcome_weights import outcome_mass, outcome_weights
+from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.numerics.arrays import Floats, map_blocks
 from calibcore.numerics.memo import memoised
 
@@ -64,17 +63,12 @@ class Estimate:
         return replace(self, low=None, high=None, remark=remark)
 
 
-def rarer_outcome_count(view: View) -> float:
-    events = view.total(sums.EVENT_COUNT)
-    return min(events, view.total(sums.COUNT) - events)
-
-
 @memoised()
 def effective_rarer_count(view: View) -> float:
     """Uneven weights, and clusters, make an outcome's rows worth fewer."""
-    count = rarer_outcome_count(view)
+    count = view.rarer_count
     if view.is_weighted:
-        count = float((outcome_mass(view) / outcome_weights(view).T).min())
+        count = float((view.outcome_mass / outcome_weights(view).T).min())
     if view.is_clustered:
         rows = view.source
         each = (rows.outcomes, ~rows.outcomes)

@@ -62,9 +62,3 @@ def outcome_weights(view: View, total: Callable[[Term], Floats] | None = None) -
     """(2, sets): for events and the rest, in each set that `total` sums over, or in the view."""
     overall, prior_rows = _overall(view)
     return overall if total is None else _ByOutcome.of(total).drawn_towards(overall, prior_rows)
-
-
-def outcome_mass(view: View) -> Floats:
-    """Of the events, and of the rest."""
-    events = view.total(sums.EVENTS)
-    return np.array([events, view.total(sums.MASS) - events])

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import betainc, betaincinv, ndtr
 
 from calibcore.core import sums
+from calibcore.core.sampling import PairSums
 from calibcore.core.sums import Term
 from calibcore.core.view import View
-from calibcore.inference.clustering import PairSums, group_pairs, outcome_pairs, residual_pairs
+from calibcore.inference.clustering import group_pairs, outcome_pairs, residual_pairs
 from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.numerics.arrays import Bools, Floats, Ints, map_blocks, ratio
 

@@ -91,14 +91,14 @@ def ece_estimate(table: BinTable, quick: bool = False) -> Estimate:
         (in_doubt.sum() + 1, _draw_count(table, quick))
     )
     noise = spread[in_doubt] @ np.abs(normal[1:]) + signed * normal[0]
-    together = _together(table, spread)
-    low = ece - noise.mean() - together * (middle_range(noise)[1] - noise.mean())
-    high = ece + Z95 * together * np.sqrt(spread @ spread + share_variance)
+    inflation = _cluster_inflation(table, spread)
+    low = ece - noise.mean() - inflation * (middle_range(noise)[1] - noise.mean())
+    high = ece + Z95 * inflation * np.sqrt(spread @ spread + share_variance)
     level = float(chance(table, quick).ece.mean())
     return Estimate(ece, float(low), float(high), level).within(0, 1)
 
 
-def _together(table: BinTable, spread: Floats) -> float:
+def _cluster_inflation(table: BinTable, spread: Floats) -> float:
     """How many times wider ECE's error is because subjects have rows in several bins."""
     if (correlation := table.tally.correlation) is None:
         return 1.0

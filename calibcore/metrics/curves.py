@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibcore.core.isotonic import isotonic_steps
+from calibcore.core.partition import checkpoints
 from calibcore.core.view import View
-from calibcore.inference.checkpoints import checkpoints
 from calibcore.inference.estimate import Z95, Estimate
 from calibcore.inference.tally import Tally
 from calibcore.inference.uncertainty import middle_range

@@ -6,8 +6,7 @@ from scipy.special import expit, logit
 from calibcore.core import sums
 from calibcore.core.isotonic import mass_between
 from calibcore.core.view import View
-from calibcore.inference.estimate import Z95, Estimate, rarer_outcome_count
-from calibcore.inference.outcome_weights import outcome_mass
+from calibcore.inference.estimate import Z95, Estimate
 from calibcore.metrics.measure import Measure
 from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import memoised
@@ -20,7 +19,7 @@ def _placements(view: View) -> Floats:
     A row's v is the share of the other outcome that scores lower, with ties counted half.
     """
     terms = sums.EVENTS, sums.MASS, sums.SQUARED_EVENT_WEIGHT, sums.SQUARED_WEIGHT
-    totals, below, moments = outcome_mass(view), np.zeros(2), np.zeros((2, 4))
+    totals, below, moments = view.outcome_mass, np.zeros(2), np.zeros((2, 4))
     for _, found in view.ranked().by_level(*terms[: 4 if view.is_weighted else 2]):
         mass, squares = ((events, both - events) for events, both in (found[:2], found[-2:]))
         for own, rival in ((0, 1), (1, 0)):
@@ -38,9 +37,9 @@ def _placements(view: View) -> Floats:
 
 def auroc(view: View) -> float | None:
     """None unless both outcomes occur."""
-    if rarer_outcome_count(view) == 0:
+    if view.rarer_count == 0:
         return None
-    return float(np.clip(_placements(view)[0, 0] / outcome_mass(view)[0], 0, 1))
+    return float(np.clip(_placements(view)[0, 0] / view.outcome_mass[0], 0, 1))
 
 
 @memoised()
@@ -50,7 +49,7 @@ def auroc_estimate(view: View) -> Estimate:
     if area is None:
         return Estimate(None, remark="It needs both outcomes.")
     _, squares, first, second = _placements(view).T
-    centres, sizes = np.array([area, 1 - area]), outcome_mass(view) ** 2 / squares
+    centres, sizes = np.array([area, 1 - area]), view.outcome_mass**2 / squares
     sizes /= _design_effect(view, area)
     spreads = (second - 2 * centres * first) / squares + centres**2
     variance = (spreads.clip(0) / np.maximum(sizes - 1, 1)).sum()
@@ -73,7 +72,7 @@ def _design_effect(view: View, area: float) -> float:
         ((rival.cumsum() - rival / 2) / rival.sum()).repeat(np.diff(cuts))
         for rival in (mass - events, events)
     )
-    totals = outcome_mass(view)
+    totals = view.outcome_mass
     pulls = (of_events - area) / totals[0], (1 - of_others - area) / totals[1]
     return rows.sampling.design_effect(np.where(rows.outcomes, *pulls))
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
+from calibcore.core.view import View
+from calibcore.diagnostics.assessment import Standing, calibration_standing
 from calibcore.diagnostics.finding import Finding, SearchOptions
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.verdict import Verdict, verdict
@@ -19,11 +21,19 @@ class Afterwards:
     method: str
     verdict: Verdict
     findings: tuple[Finding, ...]
+    standing: Standing
+
+    @classmethod
+    def of(
+        cls, method: str, view: View, findings: tuple[Finding, ...], tolerance: float | None
+    ) -> "Afterwards":
+        found = verdict(view, tolerance)
+        return cls(method, found, findings, calibration_standing(view, found, findings))
 
     @property
     def is_calibrated(self) -> bool:
         """As far as these rows can show."""
-        return not (self.verdict.is_at_fault or self.findings)
+        return self.standing not in ("miscalibrated", "wrong in parts")
 
 
 def afterwards(
@@ -48,7 +58,7 @@ def _afterwards(
         # map of one score, even one that they were fitted on.
         searched = Outcome(comparison.in_sample(name).recalibrator, split.scored).predictions()
     findings = findings_in(dataset, searched, view_name, options)
-    return Afterwards(name, verdict(held_out.view(view_name), options.tolerance), findings)
+    return Afterwards.of(name, held_out.view(view_name), findings, options.tolerance)
 
 
 def findings_in(

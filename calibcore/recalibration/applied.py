@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from calibcore.core.dataset import Dataset
 from calibcore.diagnostics.finding import SearchOptions
-from calibcore.diagnostics.verdict import verdict
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.afterwards import Afterwards, findings_in
 from calibcore.recalibration.comparison import Comparison
@@ -35,13 +34,10 @@ def applied(
     new = Outcome(recalibrator, cases).predictions()
     split = Split("file", cases, cases)
     outcome = Outcome(recalibrator, split.single.held_out)
+    findings = findings_in(dataset, new, view_name, options)
     return Applied(
         recalibrator,
         Comparison.of(split, {}, [NONE]).original,
         Result.of(METHODS[recalibrator.method], split, outcome.predictions(), outcome),
-        Afterwards(
-            recalibrator.method,
-            verdict(new.view(view_name), options.tolerance),
-            findings_in(dataset, new, view_name, options),
-        ),
+        Afterwards.of(recalibrator.method, new.view(view_name), findings, options.tolerance),
     )

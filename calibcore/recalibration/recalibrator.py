@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from calibcore.core.limits import MAX_FILE_BYTES
 from calibcore.core.log_odds import Clip
 from calibcore.core.phrases import counted, listed
-from calibcore.core.predictions import Kind, Predictions, Scale
+from calibcore.core.predictions import PredictionKind, Predictions, Scale
 from calibcore.core.result import Displayable
 from calibcore.core.validation import ROW_SUM_TOLERANCE, as_scores
 from calibcore.errors import InputError
@@ -45,7 +45,7 @@ class Recalibrator(Displayable):
     method: str
     model: str
     """The name of the predictions that it was fitted to, which is often their column's."""
-    kind: Kind
+    kind: PredictionKind
     scale: Scale
     classes: tuple[str, ...]
     """In the map's order. Of two, the positive one is last."""

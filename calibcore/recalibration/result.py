@@ -79,7 +79,7 @@ class Outcome(Memoising):
         points = _CURVE_POINTS if is_function else _CURVE_POINTS // 8
         ranges: Ints = (old.scores.astype(np.float64) * points).astype(np.intp)
         total, before, after = (
-            np.bincount(ranges, old.sampling.weighted(values))
+            old.sampling.sum_by(ranges, values)
             for values in (np.ones(len(old)), old.scores, new.scores)
         )
         filled = total > 0

@@ -11,10 +11,11 @@ from numpy.typing import DTypeLike
 from scipy.special import expit
 
 from calibcore.core.encoding import Category
-from calibcore.core.log_odds import Clip, log_odds_against_rest
+from calibcore.core.log_odds import Clip
 from calibcore.core.predictions import Predictions, Scale
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Array, Bools, Floats, Ints, map_blocks, take
+from calibcore.numerics.logits import log_odds_against_rest
 from calibcore.recalibration.matching import in_order
 
 

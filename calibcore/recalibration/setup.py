@@ -15,7 +15,7 @@ from calibcore.diagnostics.periods import date_name, is_from, period_starts, row
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools
 from calibcore.recalibration.fitting import Settings
-from calibcore.recalibration.splits import Kind
+from calibcore.recalibration.splits import SplitKind
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ def faults_to_mend(dataset: Dataset, model: str, setup: Setup) -> Faults:
     return Faults(tuple(dict.fromkeys(place.column for place in places)), as_codes, since)
 
 
-class Rows(NamedTuple):
+class SplitRows(NamedTuple):
     """Masks over one model's predictions. With a calibration file, `fitting` goes unused."""
 
-    kind: Kind
+    kind: SplitKind
     fitting: Bools
     scored: Bools
     notes: tuple[str, ...] = ()
@@ -95,9 +95,11 @@ class Rows(NamedTuple):
 
 def chosen_rows(
     dataset: Dataset, predictions: Predictions, setup: Setup, since: str | None
-) -> Rows:
+) -> SplitRows:
     fit_on, score_on = _conditions(dataset, predictions, setup)
-    kind: Kind = "file" if isinstance(setup.fit_on, Dataset) else "column" if fit_on else "folds"
+    kind: SplitKind = (
+        "file" if isinstance(setup.fit_on, Dataset) else "column" if fit_on else "folds"
+    )
     fitting = _matching(dataset, predictions, fit_on)
     scored = _matching(dataset, predictions, score_on) if score_on else ~fitting
     notes = []
@@ -107,12 +109,14 @@ def chosen_rows(
     elif score_on:
         left_out = counted(predictions.sampling.cases(len(scored))[~scored].sum(), "other row")
         notes = [f"Only the rows with {described(score_on)} are used, and not the {left_out}."]
-    rows = Rows(kind, fitting if fit_on else scored, scored, tuple(notes))
+    rows = SplitRows(kind, fitting if fit_on else scored, scored, tuple(notes))
     is_by_time = kind == "folds" and (since or setup.split == "time")
     return _by_time(dataset, predictions, rows, since) if is_by_time else rows
 
 
-def _by_time(dataset: Dataset, predictions: Predictions, rows: Rows, since: str | None) -> Rows:
+def _by_time(
+    dataset: Dataset, predictions: Predictions, rows: SplitRows, since: str | None
+) -> SplitRows:
     """The earlier half to fit on and the later to score. Rows before a drift would mislead both."""
     if (dates := row_dates(dataset)) is None:
         raise InputError("A split in time needs a column of dates. Name one with --time.")
@@ -125,12 +129,12 @@ def _by_time(dataset: Dataset, predictions: Predictions, rows: Rows, since: str 
         if not since:
             raise InputError("A split in time needs rows of at least two dates.")
         is_enough = cases[kept].sum() >= 2
-        return Rows("folds", kept, kept, (*rows.notes, lead)) if is_enough else rows
+        return SplitRows("folds", kept, kept, (*rows.notes, lead)) if is_enough else rows
     shares = np.bincount(at, cases[kept]).cumsum() / cases[kept].sum()
     cut = distinct[np.abs(shares[:-1] - 0.5).argmin() + 1]
     note = f"Maps are fitted on the rows before {date_name(cut)}, and scored on the later ones."
     notes = (*rows.notes, lead, note) if since else (*rows.notes, note)
-    return Rows("time", kept & (dates < cut), kept & (dates >= cut), notes)
+    return SplitRows("time", kept & (dates < cut), kept & (dates >= cut), notes)
 
 
 def _conditions(

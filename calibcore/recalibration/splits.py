@@ -15,7 +15,7 @@ from calibcore.numerics.arrays import Array, Ints
 from calibcore.numerics.memo import Memoising
 from calibcore.recalibration.cells import as_cells
 
-Kind = Literal["folds", "time", "column", "file"]
+SplitKind = Literal["folds", "time", "column", "file"]
 
 FOLDS = 5
 
@@ -96,7 +96,7 @@ class Split(Memoising):
     it also keeps each subject to one side. "column" and "file" are the user's, and taken as given.
     """
 
-    kind: Kind
+    kind: SplitKind
     fitting: Cases
     scored: Cases
 

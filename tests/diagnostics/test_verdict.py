@@ -4,6 +4,7 @@ import pytest
 import calibcore as cc
 from benchmarks.error_rates import ALARMS, Setting, rates
 from calibcore.diagnostics.gate import Requirement, required
+from calibcore.inference.calibration_test import steepest_run
 from tests import simulated
 
 
@@ -55,7 +56,7 @@ def test_a_rare_event_predicted_at_a_third_of_its_rate():
 def test_it_says_where():
     scores = np.random.default_rng(0).random(20_000)
     truth = scores - 0.2 * ((scores > 0.6) & (scores < 0.7))
-    stretch = cc.evaluate(drawn(scores, truth, 1)).verdict.test.stretch
+    (stretch,) = cc.evaluate(drawn(scores, truth, 1)).verdict.evidence
     assert 0.4 < stretch.low < 0.62
     assert 0.68 < stretch.high < 0.9
 
@@ -122,4 +123,5 @@ def test_coverage_and_false_alarms(setting, n):
 def test_the_stretch_quoted_is_not_one_unlucky_case(shared_data):
     """One mistake among 27 cases at 99.987% is the least likely run here, but not the fault."""
     (model,) = cc.read(next(shared_data.rglob("snacks.csv"))).models.values()
-    assert cc.evaluate(model).verdict.test.stretch.count > 100
+    start, end = steepest_run(model.view())
+    assert end - start > 100

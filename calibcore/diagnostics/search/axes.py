@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from calibcore.diagnostics.finding import Kind, Place
-from calibcore.diagnostics.groups import Grouping, Reading
+from calibcore.diagnostics.finding import FindingKind, Place
+from calibcore.diagnostics.groups import GroupedAs, Grouping
 from calibcore.diagnostics.periods import Period
 from calibcore.numerics.arrays import Array, Floats, Ints
 
@@ -14,11 +14,11 @@ _MOST_FOR_EVERY_SPAN = 120
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """One reading of one column, on one model's rows."""
+class Factor:
+    """One column's groups or periods, with the code of each of one model's rows."""
 
     column: str
-    reading: Reading | Period
+    reading: GroupedAs | Period
     groups: Grouping
     codes: Ints
 
@@ -40,18 +40,18 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """The levels of one split or of a crossed pair. A set is a span of neighbouring levels."""
+    """The levels of one factor or of a crossed pair. A set is a span of neighbouring levels."""
 
-    kind: Kind
-    splits: tuple[Split, ...]
+    kind: FindingKind
+    factors: tuple[Factor, ...]
     share: float
     """Of the false-alarm rate."""
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        if len(self.splits) == 1:
-            return (len(self.splits[0].groups.labels),)
-        return tuple(len(split.coarse_cuts) - 1 for split in self.splits)
+        if len(self.factors) == 1:
+            return (len(self.factors[0].groups.labels),)
+        return tuple(len(factor.coarse_cuts) - 1 for factor in self.factors)
 
     @property
     def size(self) -> int:
@@ -59,23 +59,25 @@ class Axis:
 
     @property
     def columns(self) -> set[str]:
-        return {split.column for split in self.splits}
+        return {factor.column for factor in self.factors}
 
     @property
     def n_ordered(self) -> int:
-        return len(self.splits[0].groups.ends) if len(self.splits) == 1 else 0
+        return len(self.factors[0].groups.ends) if len(self.factors) == 1 else 0
 
     def codes(self, at: Array | slice = slice(None)) -> Ints:
-        if len(self.splits) == 1:
-            return self.splits[0].codes[at]
-        first, second = (split.coarse_codes[at] for split in self.splits)
+        if len(self.factors) == 1:
+            return self.factors[0].codes[at]
+        first, second = (factor.coarse_codes[at] for factor in self.factors)
         return first.astype(np.int16) * self.shape[1] + second
 
     def places(self, start: int, end: int) -> tuple[Place, ...]:
-        if len(self.splits) == 1:
-            return (self.splits[0].place(start, end),)
-        levels = zip(self.splits, divmod(start, self.shape[1]), strict=True)
-        return tuple(split.place(*split.coarse_cuts[at : at + 2].tolist()) for split, at in levels)
+        if len(self.factors) == 1:
+            return (self.factors[0].place(start, end),)
+        levels = zip(self.factors, divmod(start, self.shape[1]), strict=True)
+        return tuple(
+            factor.place(*factor.coarse_cuts[at : at + 2].tolist()) for factor, at in levels
+        )
 
 
 @lru_cache(maxsize=64)

@@ -21,7 +21,7 @@ _GRID = np.arange(2 * _REACH * _STEPS + 1) / _STEPS - _REACH
 
 
 def _matched(fitted: Floats, codes: Ints, mass: Floats | None, events: Array) -> Floats:
-    """Shrunk towards 0 or 1 in each set, until it expects as many events as there were."""
+    """Move each set's probabilities towards 0 or 1 until they expect as many events as occurred."""
     expected = fitted if mass is None else fitted * mass
     total, seen, due = (np.bincount(codes, v).astype(np.float64) for v in (mass, events, expected))
     scale = np.where(due > seen, ratio(seen, due, 1.0), ratio(total - seen, total - due, 1.0))
@@ -85,20 +85,16 @@ class Baseline:
     @cached_property
     def design_effect(self) -> float:
         rows = self.view.source
-        return (
-            rows.sampling.design_effect(rows.outcomes - self.fitted)
-            if self.view.is_clustered
-            else 1
-        )
+        return rows.sampling.design_effect(rows.outcomes - self.fitted)
 
     @cached_property
     def views(self) -> tuple[View, View]:
-        """Against the diagonal, and against this baseline."""
+        """The rows with the model's own scores, and with this baseline's in their place."""
         return self.view, replace(self.view, source=replace(self.view.source, scores=self.fitted))
 
     @cached_property
-    def tilted_views(self) -> tuple[View, ...]:
-        """The same with the lower half mirrored, so that a wrong slope adds up to a gap."""
+    def slope_views(self) -> tuple[View, ...]:
+        """Both `views` with their lower halves mirrored, so that a wrong slope adds up to a gap."""
         rows, is_upper = self.view.source, self.is_upper
         outcomes = rows.outcomes == is_upper
         return tuple(

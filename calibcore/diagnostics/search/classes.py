@@ -9,7 +9,7 @@ from calibcore.core.predictions import Predictions
 from calibcore.core.view import CLASS_PREFIX, Rows, View
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.ranking import sharpest_p_value
-from calibcore.diagnostics.search.evidence import (
+from calibcore.diagnostics.search.significance import (
     deviance,
     matters,
     p_after_fit,
@@ -73,7 +73,7 @@ def _suspects(predictions: Predictions, n_tests: float, tolerance: float | None)
         totals[0] += mass[at].astype(block.dtype) @ block
         totals[1] += squared[at].astype(block.dtype) @ (block * (1 - block))
     predicted = totals[0] / mass.sum()
-    observed = np.bincount(predictions.known_labels, mass, n_classes) / mass.sum()
+    observed = sampling.sum_by(predictions.known_labels, np.ones(n_rows), n_classes) / mass.sum()
     z_squared = deviance(observed, predicted, (totals[1] + 1e-9) / mass.sum() ** 2)
     is_open = passes_screen(z_squared, n_tests)
     is_open &= matters(observed - predicted, rarest(predicted, observed), tolerance)

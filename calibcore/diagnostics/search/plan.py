@@ -8,17 +8,17 @@ import numpy as np
 from calibcore.core.dataset import Dataset
 from calibcore.core.roles import Roles
 from calibcore.core.view import TOP_LABEL
-from calibcore.diagnostics.finding import Kind, Search, SearchOptions
+from calibcore.diagnostics.finding import FindingKind, Search, SearchOptions
 from calibcore.diagnostics.groups import (
+    GroupedAs,
     Grouping,
-    Reading,
     distinct_readings,
     group_codes,
     group_columns,
     grouping,
 )
 from calibcore.diagnostics.periods import Period, chosen_period, periods
-from calibcore.diagnostics.search.axes import Axis, Split
+from calibcore.diagnostics.search.axes import Axis, Factor
 
 _MOST_PAIRED_COLUMNS = 12
 _MOST_PAIR_CELLS = 600
@@ -33,7 +33,7 @@ class Plan:
     scope: Search
 
 
-def groups_of(dataset: Dataset, column: str, reading: Reading | Period) -> Grouping:
+def groups_of(dataset: Dataset, column: str, reading: GroupedAs | Period) -> Grouping:
     if reading in ("codes", "ranges"):
         return grouping(dataset, column, reading)
     groups = periods(dataset, reading)
@@ -42,31 +42,31 @@ def groups_of(dataset: Dataset, column: str, reading: Reading | Period) -> Group
 
 
 def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -> Plan:
-    def split(column: str, reading: Reading | Period) -> Split:
+    def factor(column: str, reading: GroupedAs | Period) -> Factor:
         groups = groups_of(dataset, column, reading)
-        return Split(column, reading, groups, group_codes(dataset, model, groups))
+        return Factor(column, reading, groups, group_codes(dataset, model, groups))
 
     predictions, columns = dataset.models[model], _columns(dataset, model, options)
     roles = dataset.roles if options.columns is None else Roles()
-    classes, times = list[Split](), list[Split]()
+    classes, times = list[Factor](), list[Factor]()
     period: Period = "month"
     has_every_class = predictions.kind == "multiclass" and view_name == TOP_LABEL
     if has_every_class:
         groups = Grouping.of(predictions.predicted, list(predictions.classes), [])
-        classes = [Split("predicted class", "codes", groups, groups.codes)]
+        classes = [Factor("predicted class", "codes", groups, groups.codes)]
     elif predictions.kind == "confidence" and dataset.predicted_column is not None:
-        classes = [split(dataset.predicted_column, "codes")]
+        classes = [factor(dataset.predicted_column, "codes")]
     if dataset.roles.time is not None:
         period = chosen_period(dataset, options.period)
-        times = [time] if _n_present(time := split(dataset.roles.time, period)) > 1 else []
-    ways = [[split(name, way) for way in _readings(dataset, name, options)] for name in columns]
+        times = [time] if _n_present(time := factor(dataset.roles.time, period)) > 1 else []
+    ways = [[factor(name, way) for way in _readings(dataset, name, options)] for name in columns]
     pairs = [
         pair
         for pair in combinations([column[0] for column in ways[:_MOST_PAIRED_COLUMNS]], 2)
         if len(pair[0].coarse_cuts) * len(pair[1].coarse_cuts) <= _MOST_PAIR_CELLS
     ]
     # The false-alarm rate is shared in these proportions, and evenly within each family.
-    families: list[tuple[Kind, float, list[tuple[Split, ...]]]] = [
+    families: list[tuple[FindingKind, float, list[tuple[Factor, ...]]]] = [
         ("class", 2, [(each,) for each in classes]),
         ("time", 5, [(each,) for each in times]),
         ("group", 9, [(way,) for column in ways for way in column]),
@@ -74,9 +74,9 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
     ]
     total = has_every_class + sum(share for _, share, members in families if members)
     axes = [
-        Axis(kind, splits, share / total / len(members))
+        Axis(kind, factors, share / total / len(members))
         for kind, share, members in families
-        for splits in members
+        for factors in members
     ]
     scope = Search(
         n_classes=len(predictions.classes) if has_every_class else sum(map(_n_present, classes)),
@@ -91,9 +91,9 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
     return Plan(axes, 1 / total if has_every_class else 0.0, scope)
 
 
-def _n_present(split: Split) -> int:
+def _n_present(factor: Factor) -> int:
     """How many of its groups have rows, the missing aside."""
-    return int(np.count_nonzero(np.bincount(split.codes)[: len(split.groups.labels) - 1]))
+    return int(np.count_nonzero(np.bincount(factor.codes)[: len(factor.groups.labels) - 1]))
 
 
 def _columns(dataset: Dataset, model: str, options: SearchOptions) -> tuple[str, ...]:
@@ -104,7 +104,7 @@ def _columns(dataset: Dataset, model: str, options: SearchOptions) -> tuple[str,
     return tuple(n for n in names if np.ptp(group_codes(dataset, model, grouping(dataset, n))))
 
 
-def _readings(dataset: Dataset, column: str, options: SearchOptions) -> tuple[Reading, ...]:
+def _readings(dataset: Dataset, column: str, options: SearchOptions) -> tuple[GroupedAs, ...]:
     """Whole numbers are searched both ways, unless the user chose."""
     chosen = options.reading(column)
     return (chosen,) if chosen else distinct_readings(dataset, column)

@@ -7,7 +7,7 @@ import numpy as np
 
 from calibcore.diagnostics.search.axes import Axis, spans
 from calibcore.diagnostics.search.baseline import Baseline
-from calibcore.diagnostics.search.evidence import deviance, matters, passes_screen, rarest
+from calibcore.diagnostics.search.significance import deviance, matters, passes_screen, rarest
 from calibcore.numerics.arrays import Array, Floats, Ints, ratio
 
 FEWEST_CASES = 20
@@ -19,7 +19,7 @@ _PAIR_ROWS = 200_000
 _PAIRS_KEPT = 4
 _SETS_KEPT = 2
 # How the false-alarm rate is shared between a set's level and its slope.
-_LEVEL_AND_TILT = np.array([[0.75], [0.25]])
+_LEVEL_AND_SLOPE = np.array([[0.75], [0.25]])
 # The other rows count as calibrated under this chi-square of two halves, if enough are left.
 _CALIBRATED_CHI2, _MOST_FOR_A_REST = 8, 0.85
 # A larger set that is off is too like a fault of all the rows to get the lenient test.
@@ -36,7 +36,7 @@ class Candidate:
     axis: Axis
     start: int
     end: int
-    is_tilt: bool
+    is_slope: bool
     n_tests: float
     """What Bonferroni's correction multiplies its p-value by."""
     variance_left: float
@@ -68,7 +68,7 @@ def _sums(baseline: Baseline, axes: Sequence[Axis], blocks: list[Array | slice])
 
 
 class _Sets:
-    """Figures for every set that is large enough: (sets,), or (2, sets) for level and tilt."""
+    """Figures for every set that is large enough: (sets,), or (2, sets) for level and slope."""
 
     def __init__(self, axes: Sequence[Axis], sums: list[Floats], design_effect: float) -> None:
         each = [spans(axis.size, axis.n_ordered) for axis in axes]
@@ -86,7 +86,7 @@ class _Sets:
         inside, weights = inside[:, kept], weights[kept]
         shares = np.array([axis.share for axis in axes])[self.axis_of]
         self.n_tests = np.bincount(self.axis_of, weights)[self.axis_of] / weights / shares
-        self.n_tests = self.n_tests / _LEVEL_AND_TILT
+        self.n_tests = self.n_tests / _LEVEL_AND_SLOPE
 
         mass, noise, spread = inside[[MASS, NOISE, SPREAD]].sum(axis=2)
         observed, predicted, fitted = (
@@ -110,9 +110,9 @@ class _Sets:
         self.is_alone = self.is_rest_calibrated & (taken < _MOST_ALONE)
 
 
-def _beyond_its_parts(axis: Axis, sums: Floats, level: int, is_tilt: bool) -> bool:
+def _beyond_its_parts(axis: Axis, sums: Floats, level: int, is_slope: bool) -> bool:
     """Whether a pair's cell explains more than its two columns do, each on its own."""
-    excess = (sums[EVENTS] - sums[FITTED]) @ [-1 if is_tilt else 1, 1]
+    excess = (sums[EVENTS] - sums[FITTED]) @ [-1 if is_slope else 1, 1]
     table = np.array([excess, sums[NOISE].sum(axis=1)]).reshape(2, *axis.shape)
     row, column = divmod(level, axis.shape[1])
     total, noise = np.array(
@@ -124,7 +124,7 @@ def _beyond_its_parts(axis: Axis, sums: Floats, level: int, is_tilt: bool) -> bo
 
 def _promising(baseline: Baseline, axes: Sequence[Axis]) -> Sequence[Axis]:
     """On many rows, only the pairs that stand out most in a sample are summed in full."""
-    n_rows, pairs = len(baseline.fitted), [axis for axis in axes if len(axis.splits) == 2]
+    n_rows, pairs = len(baseline.fitted), [axis for axis in axes if len(axis.factors) == 2]
     if n_rows <= _PAIR_ROWS or len(pairs) <= _PAIRS_KEPT:
         return axes
     sampled: Ints = np.linspace(0, n_rows - 1, _PAIR_ROWS).astype(np.intp)
@@ -142,7 +142,7 @@ def _promising(baseline: Baseline, axes: Sequence[Axis]) -> Sequence[Axis]:
         )
 
     order = np.argsort(list(map(interaction, pairs, _sums(baseline, pairs, blocks))))
-    singles = [axis for axis in axes if len(axis.splits) == 1]
+    singles = [axis for axis in axes if len(axis.factors) == 1]
     return singles + [pairs[at] for at in order[-_PAIRS_KEPT:]]
 
 
@@ -170,13 +170,13 @@ def candidates(
 
     found, taken = [], np.zeros(len(axes), np.intp)
     for flat in np.argsort(-strength, axis=None, kind="stable")[: is_open.sum()]:
-        tilt, at = divmod(int(flat), len(sets.starts))
+        slope, at = divmod(int(flat), len(sets.starts))
         index, start, end = int(sets.axis_of[at]), int(sets.starts[at]), int(sets.ends[at])
         axis = axes[index]
         taken[index] += 1
         if taken[index] > _SETS_KEPT:
             continue
-        if len(axis.splits) == 1 or _beyond_its_parts(axis, sums[index], start, bool(tilt)):
-            figures = sets.n_tests[tilt, at], sets.variance_left[at], is_alone[tilt, at]
-            found.append(Candidate(axis, start, end, bool(tilt), *figures, sums[index]))
+        if len(axis.factors) == 1 or _beyond_its_parts(axis, sums[index], start, bool(slope)):
+            figures = sets.n_tests[slope, at], sets.variance_left[at], is_alone[slope, at]
+            found.append(Candidate(axis, start, end, bool(slope), *figures, sums[index]))
     return found

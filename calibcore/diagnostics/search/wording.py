@@ -7,10 +7,9 @@ import numpy as np
 
 from calibcore.core.numerals import percent, points
 from calibcore.core.phrases import counted, listed
-from calibcore.diagnostics.finding import Finding, Kind, Place
+from calibcore.diagnostics.finding import Finding, FindingKind, Place
 from calibcore.diagnostics.groups import MISSING
 from calibcore.diagnostics.search.baseline import Baseline
-from calibcore.diagnostics.search.evidence import DEFAULT_TOLERANCE
 from calibcore.diagnostics.search.screen import (
     COUNT,
     EVENTS,
@@ -19,6 +18,7 @@ from calibcore.diagnostics.search.screen import (
     NOISE,
     Candidate,
 )
+from calibcore.diagnostics.search.significance import DEFAULT_TOLERANCE
 from calibcore.numerics.arrays import Floats, ratio
 
 # A step is the simpler story, so a steady drift must beat it by this much deviance.
@@ -61,7 +61,7 @@ def also(names: Sequence[str]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class _Subject:
-    """The scores to speak of: all of them or, for a tilt, the half where it is worse."""
+    """The scores to speak of: all of them or, for a wrong slope, the half where it is worse."""
 
     sums: Floats
     scores: tuple[float, float] = (0.0, 1.0)
@@ -71,7 +71,7 @@ class _Subject:
 
     @classmethod
     def of(cls, found: Candidate, middle: float) -> "_Subject":
-        if not found.is_tilt:
+        if not found.is_slope:
             return cls(found.sums.sum(axis=2))
         inside = found.sums[:, found.start : found.end].sum(axis=1)
         z = ratio(inside[EVENTS] - inside[EXPECTED], np.sqrt(inside[NOISE]), 0.0)
@@ -99,7 +99,7 @@ def group_finding(
 ) -> Finding:
     subject, span = _Subject.of(found, baseline.middle), (found.start, found.end)
     places, inside, rest = found.axis.places(*span), subject.between(*span), subject.outside(*span)
-    kind: Kind = "class" if found.axis.kind == "class" else "group"
+    kind: FindingKind = "class" if found.axis.kind == "class" else "group"
     where = "Where " + " and ".join(map(_condition, places))
     if kind == "class":
         where = f"When it predicts “{places[0].name}”"
@@ -120,15 +120,15 @@ def time_finding(
     found: Candidate, baseline: Baseline, p_value: float, starts: list[str]
 ) -> Finding:
     """A steady drift, a step, or a spell that ended. `starts` has each period's first day."""
-    subject, (split,) = _Subject.of(found, baseline.middle), found.axis.splits
-    groups = split.groups
+    subject, (factor,) = _Subject.of(found, baseline.middle), found.axis.factors
+    groups = factor.groups
     start, end, last = found.start, found.end, found.axis.n_ordered
     if (since := _steady_since(found)) is not None:
         latest = subject.sums[COUNT, since:last][::-1].cumsum()
         length = int(latest.searchsorted(latest[-1] / 4)) + 1
         start, end = last - length, last
         inside, before = subject.between(start, end), subject.between(0, max(since, length))
-        recent = counted(length, split.reading).removeprefix("1 ")
+        recent = counted(length, factor.reading).removeprefix("1 ")
         text = (
             f"Since {groups.labels[since]}, {subject.name} have drifted from {before.error} to "
             f"{inside.error} in the last {recent} {inside.figures}."
@@ -161,7 +161,7 @@ def time_finding(
 def _steady_since(found: Candidate) -> int | None:
     """The period from which a straight line fits the gaps best, if that beats the span found."""
     sums = found.sums[:, : found.axis.n_ordered]
-    excess = (sums[EVENTS] - sums[EXPECTED]) @ [-1 if found.is_tilt else 1, 1]
+    excess = (sums[EVENTS] - sums[EXPECTED]) @ [-1 if found.is_slope else 1, 1]
     mass, noise = sums[[MASS, NOISE]].sum(axis=2)
     gaps, weights, time = ratio(excess, mass, 0.0), ratio(mass**2, noise, 0.0), np.arange(len(mass))
     step = (time >= found.start) & (time < found.end)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.diagnostics.groups import (
-    Reading,
+    GroupedAs,
     class_parts,
     distinct_readings,
     group_columns,
@@ -20,7 +20,7 @@ from dashboard.views.breakdown.shared import NEEDS_COLUMNS, diagram, forest, ope
 # Past this many parts, their slopes are fitted only when they are to be plotted.
 _MOST_FITTED_UNASKED = 60
 _ORDERS = {"worst": "Worst first", "natural": "Natural"}
-_READINGS: dict[Reading, str] = {"codes": "Codes", "ranges": "Ranges"}
+_READINGS: dict[GroupedAs, str] = {"codes": "Codes", "ranges": "Ranges"}
 
 
 def has_classes(study: Study) -> bool:
@@ -63,13 +63,13 @@ def groups_tab() -> None:
         widgets.lazy_expander("Tests for rating grades", lambda: _ratings(parts), "grades")
 
 
-def _reading(study: Study, column: str, found: str | None) -> Reading:
+def _reading(study: Study, column: str, found: str | None) -> GroupedAs:
     """A switch, for numbers that could be either. The choice holds for the search too."""
     allowed, analysis = distinct_readings(study.dataset, column), study.analysis
     likely = next((way for way in allowed if way == found), allowed[0])
     reading = study.search_options.reading(column) or likely
 
-    def write(chosen: Reading) -> None:
+    def write(chosen: GroupedAs) -> None:
         lists = {
             way: [name for name in getattr(analysis, way) if name != column] for way in _READINGS
         }
