@@ -27,7 +27,7 @@ from calibcore.reading.vocabulary import is_id, words
 
 _SAMPLED_ROWS = 50_000
 _MOST_SEARCHED = 30
-_MOST_GROUPS = 1_000
+_MOST_GROUPS = 300
 _CLEAR_Z = 3.5
 # Correlations of the errors within a value. Groups, such as clinics, seldom reach the second.
 _SLIGHT, _CLOSE = 0.03, 0.15

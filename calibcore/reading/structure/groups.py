@@ -100,8 +100,10 @@ def _line(column: pd.Series, rows: Ints, *, has_room: bool) -> ColumnRole:
     has_ranges = kind == "time" or column.dtype.kind in ("f" if kind == "id" else "iuf")
     is_scattered = len(sizes) > _FEW_VALUES and sizes @ sizes <= _TYPICAL_GROUP * len(values)
     if is_scattered and not has_ranges:
-        return replace(line, reason="Too few rows share each value to make groups.")
-    group = replace(line, role="group", reason="Its values divide the rows into groups.")
+        like_id = ", as with an id" if kind == "id" else " to make groups"
+        return replace(line, reason=f"Too few rows share each value{like_id}.")
+    what = "Ranges of its values" if is_scattered else "Its values"
+    group = replace(line, role="group", reason=f"{what} divide the rows into groups.")
     return group if has_room else _unexamined(line)
 
 

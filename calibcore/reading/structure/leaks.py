@@ -19,7 +19,6 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import quoted
 from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole, Kind
-from calibcore.core.table_columns import combined
 from calibcore.core.view import Rows
 from calibcore.diagnostics.groups import distinct_readings, grouping
 from calibcore.numerics.arrays import Floats, Ints, ratio
@@ -69,6 +68,10 @@ class _Trial:
         return np.quantile(self.rows.scores, np.arange(1, 10) / 10).searchsorted(self.rows.scores)
 
     @cached_property
+    def answers(self) -> Ints:
+        return pd.factorize(self.predicted, use_na_sentinel=False)[0]
+
+    @cached_property
     def own_error(self) -> float:
         """The model's, or less if recalibrating or ignoring its scores does better."""
         brier = self.halves[0].sum(axis=0) @ (self.rows.outcomes - self.rows.scores) ** 2
@@ -114,7 +117,7 @@ class _Trial:
 
         One outward sign of an outcome makes a column suspect. It takes two to set it aside.
         """
-        cells = combined(codes, strata)
+        cells = _crossed(codes, strata)
         left = self.error(cells) / self.own_error
         if left < _EXACT or left >= _HINTS:
             return "leak" if left < _EXACT else None
@@ -161,7 +164,7 @@ def _alone(trial: _Trial, line: ColumnRole) -> Iterator[Kind | None]:
     signs = sum(map(int, (is_named, is_named_measure, is_near_copy)))
     for reading in distinct_readings(trial.sample, line.name):
         codes = grouping(trial.sample, line.name, reading).codes
-        for strata in (whole, pd.factorize(trial.predicted)[0] + 1, trial.tenths // 3):
+        for strata in (whole, trial.answers, trial.tenths // 3):
             yield trial.judge(codes, strata, signs)
 
 
@@ -176,8 +179,11 @@ def _in_pairs(trial: _Trial) -> Iterator[ColumnRole]:
         if not (is_whole[a] and is_whole[b]) and max(alone[a], alone[b]) >= _INFORMS * blind:
             continue
         most = min(_DETERMINES * trial.own_error, alone[a] / 2, alone[b] / 2)
-        for cells in (_compared(values[a], values[b]), combined(codes[a], codes[b])):
-            if trial.error(cells) < most and (kind := trial.judge(cells, whole)):
+        compared = _compared(values[a], values[b])
+        # Goals say who won, and so whether the top label was right only beside that label.
+        tried = (compared, whole), (compared, trial.answers), (_crossed(codes[a], codes[b]), whole)
+        for cells, strata in tried:
+            if trial.error(_crossed(cells, strata)) < most and (kind := trial.judge(cells, strata)):
                 yield from (_line(a, kind, b), _line(b, kind, a))
 
 
@@ -195,6 +201,12 @@ def _comparable(column: pd.Series) -> Floats:
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     hashes = pd.util.hash_array(text.to_numpy(object)) >> 12
     return np.where(np.isnan(numbers), hashes, numbers)[codes]
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    """Unused codes do no harm here, and closing the gaps for every pair would be slow."""
+    cells = first.astype(np.intp) * (int(second.max()) + 1) + second
+    return cells if cells.max() < len(cells) else pd.factorize(cells)[0]
 
 
 def _compared(first: Floats, second: Floats) -> Ints:

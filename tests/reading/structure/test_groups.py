@@ -155,8 +155,15 @@ def test_two_scores_that_decide_a_game_are_no_groups():
     rates = rng.uniform(0.6, 2.5, (2, 2000))
     home, away = rng.poisson(rates)
     table = {"y_true": home > away, "y_prob": stats.skellam.sf(0, *rates), "h": home, "a": away}
-    found = searched(pd.DataFrame(table))
-    assert (found.set_aside, found.findings) == (("h", "a"), ())
+    by_class = {
+        "outcome": np.array(["draw", "home", "away"])[np.sign(home - away)],
+        "p_home": table["y_prob"],
+        "p_draw": stats.skellam.pmf(0, *rates),
+        "p_away": stats.skellam.cdf(-1, *rates),
+    }
+    for columns in (table, by_class | {"h": home, "a": away}):
+        found = searched(pd.DataFrame(columns))
+        assert (found.set_aside, found.findings) == (("h", "a"), ())
 
 
 @pytest.mark.parametrize("shortfall", [0, 0.15])
