@@ -74,10 +74,6 @@ def _edge(edge: float, decimals: int) -> str:
     return trimmed(percent(edge, decimals))
 
 
-def bin_range(table: BinTable, index: int) -> str:
-    return bin_names(table)[index]
-
-
 def view_label(predictions: Predictions, name: str) -> str:
     if name == TOP_LABEL:
         return "Top label"

@@ -1,10 +1,10 @@
-"""A table of written figures: as numbers to sort by, and as LaTeX."""
+"""A table of written figures: with their intervals, as numbers to sort by, and as LaTeX."""
 
 import re
 
 import pandas as pd
 
-from calibcore.core.numerals import MISSING
+from calibcore.core.numerals import MISSING, Writer, percent, with_interval
 
 _NUMBER = re.compile(r"[-+−]?\d[\d,]*(\.\d+)?(e−\d+)?%?")
 _LATEX = str.maketrans(
@@ -13,6 +13,18 @@ _LATEX = str.maketrans(
     | {"<": "$<$", ">": "$>$", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$"}
     | {"±": r"$\pm$", "–": "--", "“": "``", "”": "''", "[": "{[}", "*": "{*}", "\n": " "}
 )
+
+
+def with_intervals(
+    title: str, figures: pd.DataFrame, write: Writer = percent, decimals: int = 1
+) -> dict[str, list[str]]:
+    """`figures` has a column for the estimate, and one for each end of its interval."""
+    rows = figures.to_numpy(float).tolist()
+    cells = [with_interval(value, low, high, write, decimals) for value, low, high in rows]
+    return {
+        title: [value for value, _ in cells],
+        f"{title}, 95%": [interval or MISSING for _, interval in cells],
+    }
 
 
 def numbers_in(column: pd.Series) -> dict[str, float] | None:

@@ -3,7 +3,7 @@ import pandas as pd
 
 from calibcore.core.binning import Scheme
 from calibcore.core.phrases import counted
-from calibcore.display.formats import bin_range
+from calibcore.display.formats import bin_names
 from calibcore.inference.bins import BinTable, bin_table
 from calibcore.teaching.simulators import Distortion, whole_percentages
 from dashboard.figures.teaching import PROBABILITIES, diagram, truth_curve
@@ -27,7 +27,7 @@ def _rows_by_bin(table: BinTable, filled: list[int]) -> pd.DataFrame:
         cases = zip(rows.scores, rows.outcomes, strict=True)
         listed = ", ".join(f":blue[**{p:.2f}**✓]" if came else f"{p:.2f}" for p, came in cases)
         return {
-            "Bin, and its rows (✓ happened)": f"**{bin_range(table, index)}**: {listed}",
+            "Bin, and its rows (✓ happened)": f"**{bin_names(table)[index]}**: {listed}",
             "Rows": str(len(rows)),
             "Rate": _written(tally.accuracy[index]),
             "Mean": _written(tally.confidence[index]),
@@ -64,7 +64,7 @@ def play(run: Run, bins: int, scheme: str) -> Scene:
         ],
         "ECE is the average gap. MCE is the largest.",
         "ECE counts each bin by its share of the rows. MCE comes from one bin alone: here "
-        f"{bin_range(table, worst)}, with {counted(table.tally.count[worst], 'row')}. So few rows "
+        f"{bin_names(table)[worst]}, with {counted(table.tally.count[worst], 'row')}. So few rows "
         f"make both rough guesses: the true mean gap is {model.true_error:.3f}.",
         model.to_frame(),
         [

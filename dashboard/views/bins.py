@@ -35,11 +35,11 @@ COLUMN_HELP = {
 
 
 def bin_names(table: BinTable) -> dict[int, str]:
-    return {int(index): formats.bin_range(table, index) for index in table.ranked}
+    return {int(index): formats.bin_names(table)[index] for index in table.ranked}
 
 
 def choose(index: int) -> None:
-    session.edit(open_bin=formats.bin_range(session.current().table, int(index)))
+    session.edit(open_bin=formats.bin_names(session.current().table)[index])
 
 
 def chosen_bin(table: BinTable) -> int:

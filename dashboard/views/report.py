@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from calibcore.display.report.contents import SECTION_TITLES
-from calibcore.display.report.document import Report
+from calibcore.display.report.document import SECTIONS, Report
 from dashboard import controls, session, widgets
 
 
@@ -13,14 +12,14 @@ def ask_author() -> None:
     study = session.current()
     widgets.text("Title", "title", max_chars=120)
     widgets.text("Notes", "notes", lines=3)
-    chosen = SECTION_TITLES if study.analysis.sections is None else study.analysis.sections
+    chosen = SECTIONS if study.analysis.sections is None else study.analysis.sections
 
     def include(key: str, is_in: bool) -> None:
-        kept = tuple(k for k in SECTION_TITLES if (is_in if k == key else k in chosen))
-        session.edit(sections=None if len(kept) == len(SECTION_TITLES) else kept)
+        kept = tuple(k for k in SECTIONS if (is_in if k == key else k in chosen))
+        session.edit(sections=None if len(kept) == len(SECTIONS) else kept)
 
     with st.popover("Sections", width="stretch"):
-        for key, name in SECTION_TITLES.items():
+        for key, (name, _) in SECTIONS.items():
             write = partial(include, key)
             widgets.toggle(name, f"with_{key}", default=key in chosen, write=write, kind="checkbox")
     if (columns := study.dataset.context_columns) and "groups" in chosen:

@@ -206,3 +206,11 @@ def test_crossed_cases_keep_the_file_s_own_columns():
     listed = benefit_text.crossed_cases(pair, dataset_of(model), pair.crossed(0.5))
     assert listed["Before"].tolist() == model.scores[listed["Before (file)"]].tolist()
     assert set(listed["Decision"]) == {"No longer treated"}
+
+
+def test_a_gain_with_no_interval_blames_the_few_that_cross_and_not_the_data():
+    rng = np.random.default_rng(0)
+    model = Predictions.from_probabilities(rng.random(300) < 0.5, rng.random(300) / 4 + 0.6)
+    crossing = decisions.recalibrated(model, "intercept").crossing(0.05)
+    gain = benefit_text.key_numbers(decisions.decision_curve(model), crossing)[1]
+    assert gain.notes == ["Too few cross for an interval"]

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 import pytest
 
 from calibcore.cli import main
-from calibcore.display.report.contents import SECTION_TITLES
+from calibcore.display.report.document import SECTIONS
 from dashboard.samples import SAMPLES
 from tests import simulated
 from tests.recalibration.cases import binary_arrays
@@ -61,7 +61,7 @@ def test_every_section_appears_for_some_sample_with_valid_charts():
     reports = [report(SAMPLES[key].path) for key in ("digits", "visits")]
     reports.append(report(shift.path, "--target", shift.target_path, "--sections", "shift"))
     reports.append(report(SAMPLES["drift"].path, "--sections", "time"))
-    assert {key for each in reports for key in each.sections} >= {*SECTION_TITLES, "audit"}
+    assert {key for each in reports for key in each.sections} >= {*SECTIONS, "audit"}
     for chart in (chart for each in reports for chart in each.charts):
         assert go.Figure(chart).data
 

@@ -21,7 +21,7 @@ def bins_section(study: Study) -> Blocks:
         rows = bins.rows_in_bin(study.dataset, study.model, table, worst, _SHOWN_CASES)
         context = [name for name in study.dataset.context_columns if name in rows]
         shown = rows[list(dict.fromkeys([*rows.columns[:3], *context, *rows]))[:_SHOWN_COLUMNS]]
-        caption = f"The most confidently wrong rows in the bin {formats.bin_range(table, worst)}."
+        caption = f"The most confidently wrong rows in the bin {formats.bin_names(table)[worst]}."
         yield Table(shown.astype(object).map(formats.cell, max_length=20), caption)
 
 

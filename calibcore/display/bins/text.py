@@ -31,7 +31,7 @@ def mce_headline(table: BinTable) -> str:
     if table.mce == 0:
         return "No bin has a gap"
     finding = "is real" if table.significant[worst] else "could be chance"
-    return f"The gap behind MCE, in the bin {formats.bin_range(table, worst)}, {finding}"
+    return f"The gap behind MCE, in the bin {formats.bin_names(table)[worst]}, {finding}"
 
 
 def bin_finding(table: BinTable, index: int) -> str:
@@ -62,16 +62,16 @@ def bin_finding(table: BinTable, index: int) -> str:
     return f"{seen} That is too little to tell a {gap} from chance ({evidence})."
 
 
-def largest_real_gap(table: BinTable, noun: str = "bin") -> str:
+def largest_real_gap(table: BinTable) -> str:
     real = table.ranked[table.significant[table.ranked]]
     if len(real) == 0:
-        return f"No single {noun} is off by more than chance allows."
+        return "No single bin is off by more than chance allows."
     index, tally = real[0], table.tally
     counts = in_counts(
         table.view, tally.confidence[index], tally.accuracy[index], tally.count[index]
     )
-    place = formats.bin_range(table, index)
-    return sentence(f"the largest gap beyond chance is in the {noun} {place}: {counts}")
+    place = formats.bin_names(table)[index]
+    return sentence(f"the largest gap beyond chance is in the bin {place}: {counts}")
 
 
 def cancellation(detail: BinDetail) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.numerals import MISSING, Writer, number, percent, with_interval
+from calibcore.core.numerals import MISSING, number, percent
 from calibcore.diagnostics.models import ModelsByGroup, PairedDifference
 from calibcore.display.overview.measures import written
+from calibcore.display.tables import with_intervals
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.discrimination import auroc_estimate
 
@@ -22,21 +23,11 @@ def _numbers(values: pd.Series, decimals: int = 2) -> list[str]:
     return [number(value, decimals) for value in values]
 
 
-def _with_intervals(title: str, figures: pd.DataFrame, write: Writer, decimals: int) -> Columns:
-    """`figures` has a column for the estimate, and one for each end of its interval."""
-    rows = figures.to_numpy(float).tolist()
-    cells = [with_interval(value, low, high, write, decimals) for value, low, high in rows]
-    return {
-        title: [value for value, _ in cells],
-        f"{title}, 95%": [interval or MISSING for _, interval in cells],
-    }
-
-
 def _ece_columns(ranked: pd.DataFrame) -> Columns:
     alone = ranked["significant"].map({True: "Beyond chance", False: "Within chance"})
     if "accepted" in ranked:
         alone = alone.mask(ranked["accepted"], "Within tolerance")
-    ece = _with_intervals("ECE", ranked[["ece", "low", "high"]], percent, 1)
+    ece = with_intervals("ECE", ranked[["ece", "low", "high"]])
     return ece | {"By chance": _shares(ranked["noise"]), "Taken alone": alone.tolist()}
 
 
@@ -61,7 +52,7 @@ def parts_table(
     }
     for key, title in (("ratio", "O/E"), ("slope", "Slope")):
         if key in ranked:
-            table |= _with_intervals(title, ranked[[key, f"{key}_low", f"{key}_high"]], number, 2)
+            table |= with_intervals(title, ranked[[key, f"{key}_low", f"{key}_high"]], number, 2)
     frame = pd.DataFrame(table | _ece_columns(ranked))
     if averaged is not None:
         ece, noise = _shares(averaged[["ece", "noise"]].mean())

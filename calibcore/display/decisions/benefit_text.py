@@ -66,9 +66,10 @@ def _change_sentence(crossing: Crossing) -> str:
 
 def key_numbers(curve: DecisionCurve, crossing: Crossing) -> list[KeyNumber]:
     benefit, change = curve.over_none.at(crossing.threshold), crossing.change
+    gain = estimated("Gain from recalibration", change, per_hundred, 2)
     return [
         estimated("Net benefit per 100", benefit, per_hundred, 2)._replace(term="net_benefit"),
-        estimated("Gain from recalibration", change, per_hundred, 2),
+        gain._replace(notes=[change.remark]) if change.remark else gain,
         _moved("Now treated", crossing.up),
         _moved("No longer treated", crossing.down),
     ]

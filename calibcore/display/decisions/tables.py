@@ -7,20 +7,12 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.numerals import MISSING, Writer, number, percent, with_interval
+from calibcore.core.numerals import MISSING, number, percent
 from calibcore.decisions.thresholds import exact_number, exact_percent
+from calibcore.display.tables import with_intervals
 from calibcore.numerics.arrays import Ints
 
 _share = partial(percent, decimals=1)
-
-
-def _estimates(
-    frame: pd.DataFrame, key: str, prefix: str, write: Writer, decimals: int
-) -> tuple[list[str], list[str]]:
-    """The column `key` and the column of its intervals, rounded alike."""
-    rows = frame[[key, f"{prefix}low", f"{prefix}high"]].to_numpy(np.float64)
-    pairs = [with_interval(value, low, high, write, decimals) for value, low, high in rows]
-    return [value for value, _ in pairs], [interval or MISSING for _, interval in pairs]
 
 
 def in_own_units(dataset: Dataset, ranking: pd.DataFrame) -> pd.DataFrame:
@@ -51,13 +43,13 @@ def ranking_table(ranking: pd.DataFrame) -> pd.DataFrame:
         "Right, of all": ranking["accuracy"].map(_share),
     }
     for title, key in (("Area", "area"), ("AUROC", "auroc")):
-        columns[title], columns[f"{title}, 95%"] = _estimates(ranking, key, f"{key}_", number, 3)
+        columns |= with_intervals(title, ranking[[key, f"{key}_low", f"{key}_high"]], number, 3)
     return pd.DataFrame(columns)
 
 
 def group_table(groups: pd.DataFrame) -> pd.DataFrame:
     """From `rule_by_group`."""
-    right, intervals = _estimates(groups, "accuracy", "", percent, 1)
+    right, intervals = with_intervals("Right", groups[["accuracy", "low", "high"]]).values()
     columns = {
         "Group": groups["group"],
         "Answers": groups["count"].apply(number, decimals=0),
@@ -71,7 +63,7 @@ def group_table(groups: pd.DataFrame) -> pd.DataFrame:
 
 def coverage_table(frame: pd.DataFrame, title: str) -> pd.DataFrame:
     """From `PredictionSets.by_size` or `by_class`."""
-    coverage, intervals = _estimates(frame, "coverage", "", percent, 1)
+    coverage, intervals = with_intervals("Coverage", frame[["coverage", "low", "high"]]).values()
     columns = {
         title: frame.index,
         "Cases": frame["count"],

@@ -25,25 +25,24 @@ from calibcore.display.breakdown.section import (
 from calibcore.display.decisions.section import decisions_section
 from calibcore.display.overview.section import distributions_section, measures_section
 from calibcore.display.recalibration.section import recalibration_section
-from calibcore.display.report.contents import SECTION_TITLES
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
 from calibcore.display.report.record import audit, command
 from calibcore.display.shift.section import shift_section
 from calibcore.display.theme import CHART_TOOLS
 
-# Each gives nothing where the data does not allow it.
-SECTIONS: dict[str, Callable[[Study], Blocks]] = {
-    "measures": measures_section,
-    "bins": bins_section,
-    "sensitivity": sensitivity_section,
-    "models": models_section,
-    "classes": classes_section,
-    "groups": groups_section,
-    "time": time_section,
-    "recalibration": recalibration_section,
-    "distributions": distributions_section,
-    "decisions": decisions_section,
-    "shift": shift_section,
+# Each title with its writer, which gives nothing where the data does not allow it.
+SECTIONS: dict[str, tuple[str, Callable[[Study], Blocks]]] = {
+    "measures": ("The measures", measures_section),
+    "bins": ("The worst bins", bins_section),
+    "sensitivity": ("Sensitivity to binning", sensitivity_section),
+    "models": ("Models", models_section),
+    "classes": ("Classes", classes_section),
+    "groups": ("Groups", groups_section),
+    "time": ("Over time", time_section),
+    "recalibration": ("Recalibration", recalibration_section),
+    "distributions": ("Scores by outcome", distributions_section),
+    "decisions": ("Decisions", decisions_section),
+    "shift": ("Shift", shift_section),
 }
 
 
@@ -60,8 +59,8 @@ class Report:
         sections = [
             *finding_sections(study, page.assessment),
             *(
-                Section(key, title, tuple(SECTIONS[key](study)))
-                for key, title in SECTION_TITLES.items()
+                Section(key, title, tuple(write(study)))
+                for key, (title, write) in SECTIONS.items()
                 if chosen is None or key in chosen
             ),
             Section("audit", "For the record", tuple(audit(study))),
