@@ -87,6 +87,11 @@ def test_a_map_is_optional_where_the_assessment_asks_for_none():
     assert answer.headline == "Temperature scaling scores better, but is optional"
 
 
+def test_few_held_out_rows_do_not_vouch_for_a_map():
+    study = cc.audit(tempered(180, 1, 2).assign(y_prob=lambda d: d["y_prob"] ** 4)).study
+    assert words.answer(study, study.comparison).outlook.endswith("too few to be sure.")
+
+
 def test_a_map_for_the_source_is_not_green_while_the_target_warns():
     scores = np.random.default_rng(1).uniform(0.1, 0.9, 2000)
     source, target = (table(scores, expit(logit(scores) + by), 2) for by in (-0.9, 0.2))

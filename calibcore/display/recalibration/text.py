@@ -179,14 +179,15 @@ def calibrated_afterwards(
 ) -> str:
     """The verdict and the findings under the map. `event` is None for the top label."""
     verdict, found = after.verdict, [finding.text for finding in after.findings]
-    if verdict.is_at_fault:
+    if after.standing == "miscalibrated":
         way = f": {fault(verdict.direction, event)}" if verdict.direction else ""
         return " ".join([f"Afterwards, {rows} are still miscalibrated{way}.", *found])
-    if found:
+    if after.standing == "wrong in parts":
         return " ".join([f"Afterwards, {rows} pass as a whole, but not in every part.", *found])
-    if verdict.is_accepted:
+    if after.standing == "within tolerance":
         return f"Afterwards, {rows} are within your tolerance."
-    return f"Afterwards, {rows} show no miscalibration beyond chance."
+    doubt = ", but are too few to be sure" if after.standing == "too little data" else ""
+    return f"Afterwards, {rows} show no miscalibration beyond chance{doubt}."
 
 
 def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
