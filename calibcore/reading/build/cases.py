@@ -1,11 +1,15 @@
-"""Which rows of different models, in a long table or in several files, are the same case."""
+"""Which rows of different models, or of an ensemble's members, are the same case."""
+
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
-from calibcore.core.phrases import listed
+from calibcore.core.phrases import listed, quoted
+from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import Roles
 from calibcore.core.table_columns import combined, factorized
+from calibcore.errors import InputError
 from calibcore.numerics.arrays import Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
@@ -13,6 +17,7 @@ from calibcore.reading.roles.profile import Column, Profile
 
 _SOURCES = ("subject", "task", "dataset", "benchmark")
 _MOSTLY = 0.98
+_MOST_MEMBERS = 2_000
 
 
 def case_ids(
@@ -31,16 +36,57 @@ def case_ids(
     described = [own.mapped(pd.factorize(np.array(own.keys))[0].tolist()) for own in witnesses]
     for column in ids:
         codes, used = _made_unique(column, ids, context, groups)
-        if used and all(_agrees(codes, witness) for witness in described):
+        if used and all(agrees(codes, witness) for witness in described):
             return codes, f"Models are paired on {listed(used)}."
-    order = pd.Series(groups).groupby(groups).cumcount().to_numpy()
+    order = _order_within(groups)
     sizes = np.bincount(groups)
     is_even = sizes[sizes > 0].min() == sizes.max()
     is_told_apart = bool(given or any(column.name in certain for column in ids))
-    if is_even and not is_told_apart and all(_agrees(order, own, 1) for own in described):
+    if is_even and not is_told_apart and all(agrees(order, own, 1) for own in described):
         return order, "Models are paired by row order."
     note = "No rows of the models are known to be the same case, so only subjects can pair them."
     return np.arange(len(table)), note
+
+
+def member_cases(
+    columns: Profile, groups: Ints, roles: Roles, options: ReadOptions
+) -> tuple[str, tuple[Ints, Ints]] | None:
+    """In a long table of an ensemble, the column of members and each row's case and member.
+
+    A column that is only named for members counts where they all score the same cases.
+    """
+    free = columns.without([*roles.measured_columns, roles.model_by])
+    named = (c for c in free if options.member is None and _may_number_members(c))
+    if (column := columns[options.member] if options.member else next(named, None)) is None:
+        return None
+    ids = [columns[options.id]] if options.id else [c for c in free if names.is_id(c.name)]
+    ids = [c for c in ids if c is not column and not c.whole.is_unique]
+    member = _codes(column)
+    run = combined(groups, member)
+    case = reduce(combined, list(map(_codes, ids)) or [_order_within(run)], groups)
+    is_once_each = combined(case, member).max() + 1 == len(case)
+    # Matching by position is only a hunch, which the sizes and the labels must bear out.
+    labels = [agrees(case, values.levels(columns[n].whole).codes, 1) for n in roles.label_columns]
+    is_even = agrees(groups, np.bincount(run)[run], 1)
+    is_matched = ids or (is_even and (options.member or (labels and all(labels))))
+    if is_matched and is_once_each and 3 * (case.max() + 1) <= 2 * len(case):
+        return column.name, (case, member)
+    if options.member:
+        raise InputError(
+            f"The members in {quoted(column.name)} must each score the same cases once: with a "
+            "column of case ids, or with as many rows in the same order."
+        )
+    return None
+
+
+def _may_number_members(column: Column) -> bool:
+    if not (names.is_called(column.name, "member") and column.is_discrete):
+        return False
+    return 1 < column.n_values <= min(_MOST_MEMBERS, len(column.whole) / 2)
+
+
+def _order_within(groups: Ints) -> Ints:
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
 
 
 def _may_identify(column: Column) -> bool:
@@ -85,7 +131,7 @@ def _codes(column: Column) -> Ints:
     return factorized(column.whole, code_missing=True)[0]
 
 
-def _agrees(cases: Ints, values: Ints, least: float = _MOSTLY) -> bool:
+def agrees(cases: Ints, values: Ints, least: float = _MOSTLY) -> bool:
     """Whether the rows of a case, where it has several, have the same value."""
     cases, values = cases[values >= 0], values[values >= 0]
     if not len(cases):

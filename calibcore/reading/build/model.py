@@ -175,10 +175,9 @@ class _Builder:
         return replace(split, labels=labels.astype(np.int8))
 
     def _leave_out(self, is_blank: Bools, reason: str) -> None:
-        if self.keep is not None:
-            is_blank = is_blank & self.keep
-        if is_blank.any():
-            self._drop(np.flatnonzero(is_blank), reason)
+        rows = np.flatnonzero(is_blank if self.keep is None else is_blank & self.keep)
+        if len(rows):
+            self._drop(rows, reason)
 
     def _drop(self, rows: Ints, reason: str) -> None:
         if self.keep is None:

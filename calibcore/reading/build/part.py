@@ -18,11 +18,12 @@ from calibcore.numerics.arrays import Floats, Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.build.account import role_notes
+from calibcore.reading.build.cases import agrees, member_cases
 from calibcore.reading.build.model import build_model
 from calibcore.reading.build.rankings import build_ranking
 from calibcore.reading.empty_columns import empty_among, empty_note, empty_with_a_role
 from calibcore.reading.formats.sheet import LeftOutNote, Sheet
-from calibcore.reading.questions import Ambiguity, MissingRole
+from calibcore.reading.questions import Ambiguity, Answer, MissingRole
 from calibcore.reading.roles.long_classes import one_row_a_case
 from calibcore.reading.roles.profile import Profile, resolve
 from calibcore.reading.roles.row_roles import MAX_MODELS
@@ -111,7 +112,8 @@ def _with_models(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: boo
 
 def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
     roles, settled, wholes = part.roles, [], []
-    long = _long_ensemble(part, options)
+    profile = Profile.of(part.sheet, options)
+    member, long = member_cases(profile, part.groups, roles, options) or (None, None)
     lists = cache(lambda name: values.numbers(part.sheet.frame[str(name)]).fractions)
     for columns in roles.models:
         title = _title(columns, roles, prefix)
@@ -130,9 +132,9 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
             part.labelled += part.split(built.labelled, title) if built.labelled else []
         else:
             title = title if len(roles.models) > 1 and not columns.members else prefix
-            model = _add_ensemble(part, model, codes, columns, title)
+            model = _add_ensemble(part, model, codes, None if columns.members else member, title)
         wholes.append(model)
-    part.roles = replace(part.roles, models=tuple(settled))
+    part.roles = replace(roles, models=tuple(settled), member=member)
     for columns in roles.rankings:
         signal, notes = build_ranking(part.sheet, roles, columns, next(iter(wholes), None), options)
         part.notes += notes
@@ -148,25 +150,24 @@ def _one_label(sheet: Sheet, model: ModelColumns, lists: Callable[[str], Floats]
     return sheet
 
 
-def _long_ensemble(part: Part, options: ReadOptions) -> members.Codes | None:
-    roles = part.roles
-    unused = part.sheet.without([*roles.measured_columns, *filter(None, [roles.model_by])])
-    roles = replace(roles, member=members.member_column(Profile.of(unused, options), options))
-    codes = members.long_cases(part.sheet, roles, part.groups, options) if roles.member else None
-    if codes is not None:
-        part.roles = roles
-    return codes
-
-
 def _add_ensemble(
-    part: Part, stacked: Predictions, codes: members.Codes, columns: ModelColumns, title: str
+    part: Part, stacked: Predictions, codes: members.Codes, column: str | None, title: str
 ) -> Predictions:
-    """Returns the members' mean."""
+    """Returns the members' mean. `column` numbers them, unless they were lists in each row."""
     case, member = (code[stacked.table_rows] for code in codes)
-    if columns.members:
+    if column is None:
         stacked = replace(stacked, rows=case)
-    else:
-        members.refuse_unlike_members(stacked, case, part.roles.member or "")
+    elif stacked.labels is not None and (
+        stacked.kind == "confidence" or not agrees(case, stacked.labels, 1)
+    ):
+        raise Ambiguity(
+            f"{quoted(column)} seems to number an ensemble's members, but averaging them needs "
+            "each class's score, and one true class for each case. How should they be read?",
+            [
+                Answer("Each member as a model", {"model_by": column, "member": ""}),
+                Answer("All rows as one model", {"member": ""}),
+            ],
+        )
     ensemble = pooled(stacked, case, member)
     for model in (ensemble.mean, ensemble.single):
         part.models += part.split(model, _joined(title, model.name))
