@@ -22,10 +22,6 @@ def is_stated(name: str) -> bool:
     return is_said and (names.is_confidence(name) or names.scale_hint(name) is not None)
 
 
-def is_member(name: str) -> bool:
-    return names.is_called(name, "member")
-
-
 def is_reference(name: str) -> bool:
     """An archive's train_features are more likely a model's inputs."""
     return names.has(name, "reference") and names.key(name) != "trainfeatures"

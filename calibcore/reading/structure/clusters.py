@@ -15,11 +15,10 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole
-from calibcore.core.sampling import FEW_CLUSTERS, Sampling, cluster_codes
+from calibcore.core.sampling import FEW_CLUSTERS, PairSums, Sampling, cluster_codes
 from calibcore.core.table_columns import combined, factorized, probe
 from calibcore.core.view import Rows
 from calibcore.diagnostics.search.screen import FEWEST_CASES
-from calibcore.inference.clustering import CellPairs, PairSums
 from calibcore.numerics.arrays import Bools, Floats, Ints
 from calibcore.reading.roles.profile import resolve
 from calibcore.reading.structure.dates import is_date_column
@@ -68,21 +67,18 @@ class _Sample:
 
     def likeness(self, values: Floats, codes: Ints, apart: Ints | None = None) -> _Likeness:
         """Of the rows that share a code; with `apart`, only of the pairs that differ in that."""
-
-        def sums(clusters: Ints) -> Floats:
-            rows = replace(self.rows, sampling=replace(self.rows.sampling, clusters=clusters))
-            return CellPairs.of(rows, values, np.array([0, len(rows)])).sums[:, 0]
-
-        pairs = sums(codes) - (0 if apart is None else sums(combined(codes, apart)))
-        correlation = PairSums(pairs, np.ones(1)).correlation(self.rows.sampling.mean(values))[0]
+        sampling = self.rows.sampling
+        pairs = replace(sampling, clusters=codes).pair_sums(values).sums
+        if apart is not None:
+            pairs -= replace(sampling, clusters=combined(codes, apart)).pair_sums(values).sums
+        correlation = PairSums(pairs, np.ones(1)).correlation(sampling.mean(values))[0]
         return _Likeness(correlation, np.sqrt(2 / max(pairs[0, 0], 1e-9)))
 
-    def without_worst(self, codes: Ints) -> _Likeness:
-        """Leaving out the values that are furthest off, up to a tenth of those that are large."""
-        sampling = self.rows.sampling
-        sizes = np.bincount(codes, sampling.cases(len(codes)))
-        excess = np.bincount(codes, sampling.weighted(self.errors)) ** 2 / sizes.clip(1)
-        n_worst = np.count_nonzero(sizes >= FEWEST_CASES) // 10 + 1
+    def without_worst(self, codes: Ints, one_in: int = 10) -> _Likeness:
+        """Leaving out the values that are furthest off: `one_in` so many of the large ones."""
+        sizes = np.bincount(codes, self.rows.sampling.cases(len(codes)))
+        excess = self.rows.sampling.sum_by(codes, self.errors) ** 2 / sizes.clip(1)
+        n_worst = np.count_nonzero(sizes >= FEWEST_CASES) // one_in + 1
         kept = ~np.isin(codes, np.argsort(-excess)[:n_worst])
         return replace(self, rows=self.rows[kept]).likeness(self.errors[kept], codes[kept])
 
@@ -194,11 +190,10 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     if column.dtype.kind != "O":
         ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
         of_neighbours = sample.likeness(sample.errors, ranks // 2, codes).correlation
-    # Many rows under a word, such as a topic or a town, are a group unless they are very alike.
+    # Among words, such as languages or topics, many may be at fault and still be groups.
     is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
-    least = _CLOSE if is_worded and size >= FEWEST_CASES else 2 * _SLIGHT
-    least = max(least, of_neighbours + min(of_neighbours, least))
-    if not sample.without_worst(codes).exceeds(least):
+    least = max(2 * _SLIGHT, of_neighbours + min(of_neighbours, 2 * _SLIGHT))
+    if not sample.without_worst(codes, 3 if is_worded else 10).exceeds(least):
         return False
     # Values that merely restate the outcome have nothing else in common, as subjects' scores have.
     outcomes, scores = sample.rows.outcomes, pd.Series(sample.rows.scores, dtype=np.float64)

@@ -112,6 +112,15 @@ def test_a_group_that_nearly_always_fails_is_a_finding(others):
     assert searched(pd.DataFrame(table)).findings[0].label == "language: sw"
 
 
+def test_several_failing_languages_among_many_are_no_subjects():
+    rng = np.random.default_rng(0)
+    at, confidence = rng.integers(30, size=3000), rng.uniform(0.9, 0.99, 3000)
+    names = np.array([first + second for first in "abcde" for second in "uvwxyz"])
+    correct = rng.random(3000) < np.where(at < 6, 0.05, confidence)
+    table = {"language": names[at], "correct": correct, "confidence": confidence}
+    assert searched(pd.DataFrame(table)).findings[0].column == "language"
+
+
 def test_what_cannot_be_told_from_a_fault_is_named_and_holds_the_gate():
     *_, table = answers(3)
     finer = table["correct"] * (np.random.default_rng(1).random(500) < 0.7)
