@@ -98,10 +98,11 @@ def with_clusters(dataset: Dataset) -> Dataset:
         found = _inferred(dataset) if given is None and dataset.models else None
     if found is None:
         return dataset
-    column, unit = dataset.table[found.columns[0]], _unit(found.columns[0])
+    (chosen, *_), codes = found
+    column, unit = dataset.table[chosen], _unit(chosen)
 
     def clustered(source: _Source, rows: Ints) -> _Source:
-        return replace(source, sampling=source.sampling.with_clusters(found.codes[rows], unit))
+        return replace(source, sampling=source.sampling.with_clusters(codes[rows], unit))
 
     models = {name: clustered(model, model.table_rows) for name, model in dataset.models.items()}
     first = next((model for model in models.values() if model.sampling.n_clusters), None)
@@ -119,10 +120,10 @@ def with_clusters(dataset: Dataset) -> Dataset:
     if n_blank := int(_is_blank(column)[first.table_rows].sum()):
         note += f" That counts each row with no id as one {unit} ({counted(n_blank, 'row')})."
     reason = f"{described}. Rows with the same value count as less evidence than separate ones."
-    roles = replace(dataset.roles, cluster=found.columns[0])
+    roles = replace(dataset.roles, cluster=chosen)
     # Days can be the clusters and the dates at once.
-    if not is_date_column(dataset, found.columns[0]):
-        roles = roles.adding([ColumnRole(found.columns[0], "subject", reason)])
+    if not is_date_column(dataset, chosen):
+        roles = roles.adding([ColumnRole(chosen, "subject", reason)])
     notes = (*dataset.notes, note)
     return replace(dataset, models=models, ranking_signals=signals, roles=roles, notes=notes)
 
@@ -186,14 +187,14 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     if _n_distinct(codes) < FEW_CLUSTERS or not is_spread or size < 1.2:
         return False
     # Amounts that are close err alike, so a value's rows must be clearly more alike than that.
-    of_neighbours = 0.0
     if column.dtype.kind != "O":
         ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
-        of_neighbours = sample.likeness(sample.errors, ranks // 2, codes).correlation
+        close = sample.likeness(sample.errors, ranks // 2, codes).correlation
+        if sample.likeness(sample.errors, codes).correlation < close + min(close, 2 * _SLIGHT):
+            return False
     # Among words, such as languages or topics, many may be at fault and still be groups.
     is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
-    least = max(2 * _SLIGHT, of_neighbours + min(of_neighbours, 2 * _SLIGHT))
-    if not sample.without_worst(codes, 3 if is_worded else 10).exceeds(least):
+    if not sample.without_worst(codes, 3 if is_worded else 10).exceeds(2 * _SLIGHT):
         return False
     # Values that merely restate the outcome have nothing else in common, as subjects' scores have.
     outcomes, scores = sample.rows.outcomes, pd.Series(sample.rows.scores, dtype=np.float64)
