@@ -28,7 +28,11 @@ class Binning:
     @classmethod
     def of(cls, n_bins: int, scheme: Scheme, closed: Closed, edges: Sequence[float]) -> "Binning":
         """From keyword arguments, where giving edges is enough to choose that scheme."""
-        return cls(n_bins, "edges" if len(edges) else scheme, closed, tuple(map(float, edges)))
+        try:
+            typed = tuple(map(float, edges))
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("Bin edges are a list of numbers, like [0.1, 0.5, 0.9].") from None
+        return cls(n_bins, "edges" if typed else scheme, closed, typed)
 
     def __post_init__(self) -> None:
         if self.scheme not in SCHEMES:

@@ -1,5 +1,7 @@
 """One model's scores and labels: validated once, immutable, and the source of every view."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -26,10 +28,29 @@ Names = Sequence[object] | Array | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictions(Memoising):
-    """Build these with `from_probabilities`, `from_logits` or `from_confidence`.
+    """One model's scores and labels, from `from_probabilities`, `from_logits` or `from_confidence`.
 
     The score array is shared with the caller, not copied: do not change it afterwards.
 
+    Attributes
+    ----------
+    kind : {"binary", "multiclass", "confidence"}
+    scale : {"probability", "logit"}
+    scores, probabilities : ndarray of shape (n, K) or (n,)
+        As given, and as probabilities. One column is for the positive class or the top label.
+    labels : ndarray of shape (n,), or None
+        Positions in `classes`, or None where the outcomes are not known yet.
+    classes : tuple of str
+        With one column of scores, these are (negative, positive) or ("wrong", "right").
+    positive : int
+        With two classes, the position of the positive one.
+    masked : ndarray of shape (n, K), or None
+        The options that a row lacks, for probabilities. Logits mark them with -inf.
+    rows : ndarray of shape (n,), or None
+        Each row's position in the table that it was read from; None means 0, 1, 2 and so on.
+
+    Examples
+    --------
     >>> predictions = Predictions.from_probabilities([0, 1, 1], [0.2, 0.9, 0.4])
     >>> predictions.kind, predictions.view().name
     ('binary', 'positive')
@@ -38,19 +59,13 @@ class Predictions(Memoising):
     kind: PredictionKind
     scale: Scale
     scores: Floats
-    """(n, K), or (n,) for the positive class or the top label, in the precision given."""
     labels: Ints | None
-    """Positions in `classes`, or None where the outcomes are not known yet."""
     classes: tuple[str, ...]
-    """With one column of scores: (negative, positive), or ("wrong", "right")."""
     positive: int = 1
-    """With two classes, the position of the positive one."""
     sampling: Sampling = PLAIN
     masked: Bools | None = None
-    """(n, K): options that a row lacks, for probabilities. Logits mark them with -inf."""
     name: str = "model"
     rows: Ints | None = None
-    """Each row's position in the table that it was read from; None means 0, 1, 2 and so on."""
     _top: Ints | None = field(default=None, init=False)
 
     @classmethod
@@ -83,7 +98,7 @@ class Predictions(Memoising):
         weights, counts, clusters : array-like of shape (n,), optional
             Sampling weights; how many identical rows each stands for; each row's subject.
         name, masked, rows
-            As the fields of the same names.
+            As the attributes of the same names.
         """
         design = weights, counts, clusters
         return cls._build(
@@ -278,6 +293,7 @@ class Predictions(Memoising):
         """The full name of "positive", "top-label" or a class; of the default view for None."""
         if view is None:
             return POSITIVE if self.kind == "binary" else TOP_LABEL
+        view = validation.class_name(view)
         if view == TOP_LABEL or (view == POSITIVE and self.kind == "binary"):
             return view
         name = view if view in self._positions else view.removeprefix(CLASS_PREFIX)

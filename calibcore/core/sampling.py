@@ -31,8 +31,6 @@ class PairSums:
     sums: Floats
     """(4, sets): the product of the two weights, times the values to each of `PAIR_POWERS`."""
     squared_weights: Floats
-    least_correlation: float = 0.0
-    """The correlation of all rows, which is a floor, since a small set may by luck show none."""
 
     def correlation(self, mean: Floats | float) -> Floats:
         """The intraclass correlation of the values, if `mean` is their true mean."""
@@ -48,8 +46,7 @@ class PairSums:
 
     def design_effect(self, mean: Floats | float) -> Floats:
         """Kish's 1 + ρ(m − 1), for the correlation ρ and the size-weighted cluster size m."""
-        correlation = np.maximum(self.correlation(mean), self.least_correlation)
-        return 1 + correlation * ratio(self.sums[0], self.squared_weights, 0.0).clip(0)
+        return 1 + self.correlation(mean) * ratio(self.sums[0], self.squared_weights, 0.0).clip(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +70,7 @@ class Sampling:
         counts: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
     ) -> "Sampling":
-        """Validated. Ids that never repeat are no clusters."""
+        """Validate a design. Ids that never repeat are no clusters."""
         checked = validation.checked_counts(counts, n_rows)
         sampling = cls(validation.checked_weights(weights, n_rows), checked)
         if clusters is None:
@@ -85,7 +82,7 @@ class Sampling:
         return replace(self, clusters=codes, unit=unit) if has_repeats else self
 
     def described(self, n_rows: int) -> str:
-        """As in "3,000 rows from 300 questions"."""
+        """The sample's size in words, as in "3,000 rows from 300 questions"."""
         n, units = self.n_cases(n_rows), self.n_clusters
         rows = f"{n:,} row{'s' * (n != 1)}"
         return rows if units is None else f"{rows} from {units:,} {self.unit}{'s' * (units != 1)}"
@@ -100,7 +97,7 @@ class Sampling:
 
     @classmethod
     def joined(cls, parts: list["Sampling"]) -> "Sampling":
-        """Of subsets of one sampling, end to end."""
+        """Join subsets of one sampling, end to end."""
         weights, counts, clusters = (
             None if getattr(parts[0], name) is None else np.concatenate(arrays)
             for name in ("weights", "counts", "clusters")

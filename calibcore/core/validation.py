@@ -143,6 +143,8 @@ def identified_classes(
     if given is None and positive is not None and scores.ndim == 1:
         seen = [] if y_true is None else map(class_name, pd.unique(np.ravel(y_true)))
         given = [next((name for name in seen if name != positive), f"not {positive}"), positive]
+    if not (given is None or np.iterable(given)):
+        raise InputError(f"`classes` is a list of {n_classes} names, in the order of the columns.")
     classes = tuple(map(class_name, range(n_classes) if given is None else given))
     if len(set(classes)) != n_classes or len(classes) != n_classes:
         raise InputError(f"The scores are for {n_classes} classes, which need as many names.")

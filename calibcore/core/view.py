@@ -56,6 +56,10 @@ class Rows:
     def __getitem__(self, at: Array | slice) -> "Rows":
         return Rows(self.scores[at], self.outcomes[at], self.sampling[at])
 
+    @property
+    def residuals(self) -> Floats:
+        return np.subtract(self.outcomes, self.scores, dtype=np.float64)
+
     def values(self, term: Term) -> Array:
         return self.sampling.weighted(term.value(self.scores, self.outcomes), term.weight_power)
 

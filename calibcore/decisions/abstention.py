@@ -1,5 +1,7 @@
 """Selective prediction: the confidence from which to answer, so that a target accuracy holds."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -33,13 +35,25 @@ class Rule:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Abstention(Displayable):
+    """The threshold above which answers reach a target accuracy (selective prediction).
+
+    Attributes
+    ----------
+    target, alpha : float
+        The accuracy wanted, and the accepted risk of missing it.
+    rule : Rule or None
+        Its true accuracy is below the target in at most `alpha` of samples. None if no threshold
+        can be shown to reach the target.
+    apparent : Rule or None
+        The widest rule that reaches the target in this sample. It carries no guarantee.
+    curve : RejectionCurve
+        The accuracy at every threshold.
+    """
+
     target: float
     alpha: float
     rule: Rule | None
-    """Its true accuracy is below the target in at most `alpha` of samples. None if no threshold
-    can be shown to reach the target."""
     apparent: Rule | None
-    """The widest rule that reaches the target in this sample. It carries no guarantee."""
     curve: RejectionCurve
 
     @property

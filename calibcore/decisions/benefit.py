@@ -1,5 +1,7 @@
 """Decision curve analysis: the net benefit of treating each case that reaches a threshold."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,10 +41,20 @@ class Benefits(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DecisionCurve(Displayable):
+    """The net benefit of acting on the probabilities, at each threshold.
+
+    Attributes
+    ----------
+    over_none : Benefits
+        The model's net benefit, since that of treating none is 0.
+    over_all : Benefits
+        The same, less that of treating all.
+    is_best : ndarray of bool
+        Where the model is shown to beat both.
+    """
+
     over_none: Benefits
-    """The model's net benefit, since that of treating none is 0."""
     over_all: Benefits
-    """The same, less that of treating all."""
     highest_score: float
 
     @property

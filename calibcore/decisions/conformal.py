@@ -1,5 +1,7 @@
 """Split conformal prediction: sets of every class whose probability reaches a cut-off."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,7 +38,7 @@ class _Quantiles:
     """The most that a new case, or all the cases of a new subject, could weigh."""
 
     @classmethod
-    def of(cls, values: Floats, mass: Floats, new_subject: float) -> "_Quantiles":
+    def of(cls, values: Floats, mass: Floats, new_subject: float) -> _Quantiles:
         order = values.argsort()
         return cls(values[order], mass[order].cumsum(), new_subject)
 
@@ -103,20 +105,31 @@ def _halves(predictions: Predictions) -> _Halves:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictionSets(Displayable):
-    """Cut-offs from one half of the cases, and how the sets do on the other half."""
+    """Cut-offs from one half of the cases, and how the sets do on the other half.
+
+    Attributes
+    ----------
+    target : float
+        The share of sets that should hold the true class.
+    cut_offs : ndarray
+        For each class, the probability from which it joins a set.
+    too_few : ndarray of bool
+        For each class, whether its cut-off is 0 for lack of cases.
+    ruled_out : float
+        The share of the fitting cases whose true class had a probability of exactly 0.
+    fitting : ndarray
+        For each row, how many of its cases the cut-offs were fitted on.
+    held_out : Predictions
+        The other half or, if that is very large, a random sample of it.
+    """
 
     target: float
     per_class: bool
     cut_offs: Floats
-    """For each class, the probability from which it joins a set."""
     too_few: Bools
-    """For each class, whether its cut-off is 0 for lack of cases."""
     ruled_out: float
-    """The share of the fitting cases whose true class had a probability of exactly 0."""
     fitting: Ints
-    """For each row, how many of its cases the cut-offs were fitted on."""
     held_out: Predictions
-    """The other half or, if that is very large, a random sample of it."""
 
     @property
     def n_fitting(self) -> int:
@@ -173,7 +186,7 @@ class PredictionSets(Displayable):
         return pd.DataFrame(columns | {"mean_size": ratio(total_size, tally.mass)})[tally.filled]
 
     @cached_property
-    def _overall(self) -> "pd.Series[float]":
+    def _overall(self) -> pd.Series[float]:
         return self._grouped(np.zeros(len(self.held_out), np.intp)).iloc[0]
 
     @property

@@ -1,5 +1,7 @@
 """The decisions that recalibration changes, and what that does to net benefit."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple

@@ -1,6 +1,8 @@
 """The accuracy-rejection curve of selective prediction: accuracy among the cases that are
 answered, as the least confident ones are set aside."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +25,20 @@ _KEPT_SHARES = np.concatenate([np.arange(200, 9, -1) / 200, np.geomspace(0.047, 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RejectionCurve(Displayable):
-    """One entry for each threshold, from answering every case to answering the fewest."""
+    """One entry for each threshold, from answering every case to answering the fewest.
+
+    Attributes
+    ----------
+    cuts : ndarray
+        The first sorted row that is answered. No cut falls between equal scores.
+    threshold : ndarray
+        That row's score.
+    count, share, accuracy : ndarray
+        How many cases are answered, their share of all, and how often they are right.
+    """
 
     cuts: Ints
-    """The first sorted row that is answered. No cut falls between equal scores."""
     threshold: Floats
-    """That row's score."""
     count: Floats
     share: Floats
     accuracy: Floats

@@ -62,7 +62,7 @@ class Caveat:
 
     text: str
     warning: str = ""
-    """For the headline; empty unless it is a problem."""
+    """A sentence to add to the headline; empty unless the caveat is a problem."""
     advice: str = ""
 
 
@@ -246,7 +246,7 @@ def _on_correcting(view: View, verdict: Verdict) -> str:
 
 
 def _on_gathering(view: View, verdict: Verdict) -> str:
-    """Enough rows for `ENOUGH_EVENTS`, and for the usual precision of observed/expected."""
+    """Advise enough rows for `ENOUGH_EVENTS`, and for the usual precision of observed/expected."""
     sampling, n, key = view.source.sampling, view.total(sums.COUNT), "observed_expected"
     unit = sampling.unit if sampling.n_clusters else "case"
     advice = f"Gather more {unit}s with known outcomes before relying on them"

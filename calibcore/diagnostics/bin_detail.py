@@ -21,7 +21,7 @@ def _rows_of(table: BinTable, index: int) -> Rows:
 
 @memoised()
 def score_variances(table: BinTable) -> Floats:
-    """Of the scores in each bin, from its own rows: running sums of squares come out negative."""
+    """Each bin's variance of scores, from its rows: by running sums it can come out negative."""
     variances = np.full(len(table), np.nan)
     for index in np.flatnonzero(table.tally.filled).tolist():
         squares = _squared_deviations(_rows_of(table, index), table.tally.confidence[index])
@@ -62,7 +62,7 @@ def outcome_shares(table: BinTable) -> Floats:
 @dataclass(frozen=True, eq=False)
 class BinDetail:
     edges: Floats
-    """Of a histogram over the scores that the bin holds."""
+    """The edges of a histogram over the scores that the bin holds."""
     histogram: Tally
     parts: Tally
     """The bin in quarters by score, or fewer parts where scores tie."""
@@ -80,7 +80,7 @@ class BinDetail:
 
 
 def open_bin(table: BinTable, index: int) -> BinDetail:
-    """For a bin that is not empty."""
+    """The histogram and the quarters of a bin, which must not be empty."""
     view, (start, end) = table.view, table.cuts[index : index + 2]
     scores = _rows_of(table, index).scores
     edges = np.unique(np.linspace(float(scores[0]), float(scores[-1]), _HISTOGRAM_BARS + 1))
@@ -101,5 +101,5 @@ def most_wrong_first(table: BinTable, index: int, limit: int | None = None) -> I
     events = np.flatnonzero(rows.outcomes)[:limit]
     others = np.flatnonzero(~rows.outcomes)[::-1][:limit]
     chosen = np.concatenate([others, events])
-    misses = np.abs(rows.outcomes[chosen] - rows.scores[chosen].astype(np.float64))
+    misses = np.abs(rows[chosen].residuals)
     return table.view.order[table.cuts[index] + chosen[np.argsort(-misses, kind="stable")[:limit]]]

@@ -1,5 +1,7 @@
 """One model's verdict, findings and measures, each computed when it is first asked for."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -18,7 +20,7 @@ from calibcore.core.result import Displayable
 from calibcore.diagnostics.assessment import Assessment, Caveat, assess
 from calibcore.diagnostics.finding import Finding, Search, SearchOptions
 from calibcore.diagnostics.findings import search, search_predictions
-from calibcore.diagnostics.verdict import Verdict, verdict
+from calibcore.diagnostics.verdict import Verdict, checked_tolerance, verdict
 from calibcore.errors import InputError
 from calibcore.inference.bins import BinTable
 from calibcore.inference.estimate import Estimate
@@ -65,7 +67,7 @@ class Evaluation(Displayable):
         view: str | None,
         binning: Binning,
         tolerance: float | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         return cls(predictions, BinTable.of(predictions.view(view), binning), tolerance)
 
     @cached_property
@@ -110,7 +112,7 @@ class Evaluation(Displayable):
         return {key: self.metric(key) for key in MEASURES}
 
     def to_dict(self) -> dict[str, Any]:
-        """Fit for strict JSON: what is missing is None, never NaN."""
+        """The results for strict JSON, in which what is missing is None, never NaN."""
         verdict, assessment = self.verdict, self.assessment
         return strict(
             {
@@ -124,6 +126,7 @@ class Evaluation(Displayable):
                     "standing": assessment.standing,
                     "action": assessment.action,
                     "headline": assessment.headline,
+                    "advice": assessment.advice,
                     "text": assessment.text,
                     "miscalibrated": verdict.miscalibrated,
                     "p_value": verdict.p_value,
@@ -207,6 +210,7 @@ def evaluate(
     >>> evaluate([1, 0, 0, 0, 1, 1, 1, 0] * 50, ([0.05] * 4 + [0.95] * 4) * 50)
     <Evaluation: Miscalibrated: the probabilities are too extreme. ECE 20.00%>
     """
+    tolerance = None if tolerance is None else checked_tolerance(tolerance)
     predictions = as_predictions(
         y_true, y_prob, weights=weights, clusters=clusters, classes=classes, positive=positive
     )

@@ -39,7 +39,28 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
-    """A class, group or stretch of time whose error the average hides."""
+    """A class, group or stretch of time whose error the average hides.
+
+    Attributes
+    ----------
+    kind : {"class", "group", "time"}
+    column, value : str
+        Where the fault is. A class has no column.
+    n : int
+        The number of cases there.
+    predicted, observed : float
+        Their mean probability and their rate.
+    p_value : float
+        Corrected for the whole search.
+    text : str
+        The finding in one sentence.
+    places : tuple of Place
+        Its rows lie in all of these. A class against the rest has every row.
+    since : str or None
+        The date on which a fault in time began.
+    scores : (float, float)
+        The range of scores that the figures are for, which is half of them for a wrong slope.
+    """
 
     kind: FindingKind
     value: str
@@ -47,14 +68,11 @@ class Finding:
     predicted: float
     observed: float
     p_value: float
-    """Corrected for the whole search."""
     text: str
     view_name: str
     places: tuple[Place, ...] = ()
-    """Its rows lie in all of these. A class against the rest has every row."""
     since: str | None = None
     scores: tuple[float, float] = (0.0, 1.0)
-    """The figures are for scores in this range, where the fault is in a group's slope."""
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -116,7 +116,7 @@ def finding_periods(dataset: Dataset, finding: Finding | None) -> tuple[str, ...
 
 @memoised(keep=MOST_FINDINGS)
 def finding_view(dataset: Dataset, model: str, finding: Finding) -> View:
-    """All of its rows, whatever their score."""
+    """A view of all of the finding's rows, whatever their score."""
     predictions = dataset.models[model]
     view = predictions.view(finding.view_name)
     if not finding.places:

@@ -63,7 +63,7 @@ def group_columns(dataset: Dataset) -> tuple[str, ...]:
 
 
 def groupable_columns(dataset: Dataset) -> list[str]:
-    """Those, and then the ones that were left out but that a user may still choose."""
+    """The `group_columns`, and then the unused ones that a user may still choose."""
     left_out = (line.name for line in dataset.roles.columns if line.role == "unused" and line.kind)
     return [*group_columns(dataset), *left_out]
 
@@ -117,7 +117,7 @@ def _codes(dataset: Dataset, column: str, most: int) -> Grouping:
 
 
 def _natural_key(name: str) -> list[str]:
-    """So that "site 2" comes before "site 10"."""
+    """A sort key that puts "site 2" before "site 10"."""
     return [part.zfill(24) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
 
 
@@ -157,7 +157,7 @@ def _range_cuts(ordered: Array) -> Ints:
 
 
 def _written(lows: Array, highs: Array) -> list[tuple[str, str]]:
-    """As briefly as keeps the ranges apart."""
+    """Write each range's two ends with the fewest digits that keep the ranges apart."""
     if lows.dtype.kind == "M":
         styles = ["{:%Y-%m-%d}", "{:%Y-%m-%d %H:%M}", "{}"]
     else:
@@ -172,7 +172,7 @@ def _written(lows: Array, highs: Array) -> list[tuple[str, str]]:
 
 
 def group_codes(dataset: Dataset, model: str, groups: Grouping) -> Ints:
-    """Each of the model's rows' group."""
+    """The group of each row that the model scored."""
     rows = dataset.models[model].rows
     return groups.codes if rows is None else groups.codes[rows]
 

@@ -19,7 +19,7 @@ from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from calibcore.inference.calibration_test import calibration_test
 from calibcore.inference.estimate import Estimate, mean_estimate
 from calibcore.inference.tally import ALPHA
-from calibcore.inference.uncertainty import gap_errors, has_certain_sign
+from calibcore.inference.uncertainty import noise_in_ece
 from calibcore.metrics import scores
 from calibcore.metrics.discrimination import auroc
 from calibcore.numerics.arrays import Floats, Ints
@@ -67,7 +67,7 @@ class PairedDifference:
 def paired_difference(
     dataset: Dataset, name: str, baseline: str, view_name: str, binning: Binning
 ) -> PairedDifference | None:
-    """None if the two share no cases."""
+    """One model's figures less the baseline's; None if the two share no cases."""
     first, second = dataset.models[name], dataset.models[baseline]
     cases = [
         model.table_rows if dataset.case_ids is None else dataset.case_ids[model.table_rows]
@@ -89,7 +89,7 @@ def paired_difference(
 def paired_differences(
     dataset: Dataset, baseline: str, view_name: str, binning: Binning, most: int | None = None
 ) -> dict[str, PairedDifference]:
-    """For the other models that share cases with `baseline`, lowest ECE first."""
+    """The differences of the models that share cases with `baseline`, lowest ECE first."""
     changes = (
         (name, change)
         for name in ranked_models(dataset, view_name, binning)["name"]
@@ -123,9 +123,11 @@ def difference(
 
     tables = [BinTable.of(view, binning) for view in views]
     ece = change(*map(_ece_terms, tables)).if_enough_outcomes(*views)
+    # Noise raises both ECEs. Each end allows for one's greatest rise, less the other's likely one.
+    (most, likely), (other_most, other_likely) = map(noise_in_ece, tables)
     return PairedDifference(
         min(first.n, second.n),
-        ece.widened(below=_inflation(tables[0]), above=_inflation(tables[1])),
+        ece.widened(below=max(most - other_likely, 0), above=max(other_most - likely, 0)),
         of_losses(scores.brier_losses),
         of_losses(scores.log_losses).widened(
             below=scores.unseen_log_loss(second), above=scores.unseen_log_loss(first)
@@ -145,12 +147,7 @@ def _ece_terms(table: BinTable) -> Floats:
     source, filled = table.view.source, table.tally.filled
     lowest = table.view.sorted.scores[table.cuts[:-1][filled]]
     signs = np.sign(table.tally.gap[filled])[lowest[1:].searchsorted(source.scores, side="right")]
-    return signs * (source.outcomes - source.scores.astype(np.float64))
-
-
-def _inflation(table: BinTable) -> float:
-    """The most that noise adds to ECE on average: a folded normal in each unsure bin."""
-    return float(np.sqrt(2 / np.pi) * table.share @ (gap_errors(table) * ~has_certain_sign(table)))
+    return signs * source.residuals
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +178,7 @@ def comparable_columns(dataset: Dataset) -> list[str]:
 def models_by_group(
     dataset: Dataset, view_name: str, column: str, binning: Binning
 ) -> ModelsByGroup | None:
-    """None unless two groups or more have enough cases for every model."""
+    """Each model's ECE in each group; None unless two groups have enough cases for every model."""
     parts = _parts_by_model(dataset, view_name, column)
     rows = {
         model: {name: BinTable.of(view, binning).ece for name, view in views.items()}

@@ -93,7 +93,7 @@ def _runs(dataset: Dataset) -> list[Array]:
 
 
 def allowed_periods(dataset: Dataset) -> list[Period]:
-    """Those that part the dates, but not too finely to draw."""
+    """The kinds of period that part the dates, but not too finely to draw."""
     if _is_numbered(dataset):
         return ["period"]
     return [each for each in PERIODS if 1 < len(_calendar(dataset, each)[1]) <= MOST_PERIODS]

@@ -24,7 +24,7 @@ _TESTS_PER_SET = 3
 
 
 def sharpest_p_value(tally: Tally) -> Floats:
-    """Both are cautious: the exact test where scores differ, the normal where events are few."""
+    """The smaller of the exact and the normal p-value, each of which errs on the safe side."""
     if tally.view.is_weighted:
         # A heavy row with an unusual score adds noise that a test at the mean score cannot see.
         return tally.normal_p_value
@@ -56,9 +56,10 @@ class Parts:
 
 @memoised()
 def ranked_parts(parts: Parts, binning: Binning) -> pd.DataFrame:
-    """Those beyond chance first, then by ECE less its chance level, or small parts would lead.
+    """Rank the parts: those beyond chance first, then by ECE less its chance level.
 
-    The index is the natural order. `significant` is corrected for the number of parts.
+    By ECE alone, small parts would lead. The index is the natural order.
+    `significant` is corrected for the number of parts.
     """
     frame = ece_frame(parts.views, binning, quick=True).join(_totals(parts))
     frame["significant"] = frame["p_value"] < ALPHA
@@ -67,7 +68,7 @@ def ranked_parts(parts: Parts, binning: Binning) -> pd.DataFrame:
 
 @memoised()
 def _totals(parts: Parts) -> pd.DataFrame:
-    """What no bin setting changes."""
+    """Each part's totals, ratio and tests, which no bin setting changes."""
     rows = []
     for view in parts.views.values():
         whole, estimate = Tally.whole(view), observed_expected(view)
@@ -102,7 +103,7 @@ def _rating_tests(whole: Tally) -> dict[str, float]:
 
 @memoised()
 def slopes(parts: Parts, positions: tuple[int, ...] = ()) -> pd.DataFrame:
-    """To join to `ranked_parts`: for those parts, or for all. Each costs a regression."""
+    """The calibration slopes of some parts, or of all, indexed as in `ranked_parts`."""
     views, rows = list(parts.views.values()), {}
     for at in positions or range(len(views)):
         own = views[at].source
@@ -150,7 +151,7 @@ def running_excess(parts: Parts, whole: View) -> pd.DataFrame:
 
 
 def ece_frame(views: Mapping[str, View], binning: Binning, quick: bool = False) -> pd.DataFrame:
-    """A row for each view, in their order."""
+    """Each view's ECE with its interval, mean score and rate, in the views' order."""
     rows = []
     for name, view in views.items():
         table = BinTable.of(view, binning)

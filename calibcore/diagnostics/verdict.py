@@ -1,22 +1,39 @@
 """What the rows show when taken all together, as values. The assessment puts it into words."""
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Literal
 
 import numpy as np
 
 from calibcore.core import sums
+from calibcore.core.binning import Binning
 from calibcore.core.partition import verdict_cells
 from calibcore.core.view import View
-from calibcore.diagnostics.tolerance import (
-    AverageError,
-    ToleranceCheck,
-    average_error,
-    check_tolerance,
-)
+from calibcore.errors import InputError
+from calibcore.inference.bins import BinTable
 from calibcore.inference.calibration_test import Direction, calibration_test, steepest_run
 from calibcore.inference.tally import ALPHA, Tally
+from calibcore.inference.uncertainty import ece_estimate
+from calibcore.numerics.memo import memoised
 
 _FEWEST_AT_AN_END = 20
+
+
+@dataclass(frozen=True)
+class AverageError:
+    value: float
+    low: float
+    high: float
+    noise: float
+
+
+@dataclass(frozen=True)
+class ToleranceCheck:
+    tolerance: float
+    answer: Literal["within", "outside", "not enough data"]
+    rows_needed: int | None = None
+    """Roughly how many rows in all would settle it; None if it is settled, or too close to call."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +89,7 @@ class Verdict:
 
 def verdict(view: View, tolerance: float | None = None) -> Verdict:
     error = average_error(view)
-    check = None if tolerance is None else check_tolerance(view, tolerance)
+    check = None if tolerance is None else _check_tolerance(view, checked_tolerance(tolerance))
     # A risk of 1% stated as 2% is within 2 points, and still double the truth.
     is_large_for_its_rate = view.is_rare_event and error.high > view.rarer_rate / 4
     is_accepted = check is not None and check.answer == "within" and not is_large_for_its_rate
@@ -82,8 +99,50 @@ def verdict(view: View, tolerance: float | None = None) -> Verdict:
     return Verdict(test.p_value, direction, evidence, error, check, is_accepted)
 
 
+def checked_tolerance(tolerance: float) -> float:
+    if not (isinstance(tolerance, Real) and 0 < tolerance <= 1):
+        raise InputError("A tolerance is a share above 0 and up to 1, such as 0.02 for 2 points.")
+    return tolerance
+
+
+@memoised()
+def average_error(view: View) -> AverageError:
+    """ECE on the default bins, with that estimate's own interval and chance level.
+
+    Errors can cancel inside those bins, so equal-mass bins are used where they show a clearly
+    larger error, or leave room for one.
+    """
+    width, mass = (
+        AverageError(*map(float, np.array([e.value, e.low, e.high, e.noise])))
+        for binning in (Binning(), Binning(scheme="equal-mass"))
+        for e in [ece_estimate(BinTable.of(view, binning))]
+    )
+    return mass if mass.low > width.value or mass.high > 1.25 * width.high else width
+
+
+def _check_tolerance(view: View, tolerance: float) -> ToleranceCheck:
+    error = average_error(view)
+    if error.high <= tolerance:
+        return ToleranceCheck(tolerance, "within")
+    if error.low > tolerance:
+        return ToleranceCheck(tolerance, "outside")
+
+    # The interval closes on the true error as 1 / √n. Our best guess at that has the noise removed.
+    likely = np.sqrt(max(error.value**2 - error.noise**2, 0))
+    half_width = (
+        error.high - likely
+        if likely < tolerance
+        else max(error.high - error.value, likely - error.low)
+    )
+    margin = abs(tolerance - likely)
+    if margin < 0.02 * tolerance:
+        return ToleranceCheck(tolerance, "not enough data")
+    rows = view.total(sums.COUNT) * max(2, (half_width / margin) ** 2)
+    return ToleranceCheck(tolerance, "not enough data", int(float(f"{rows:.1g}")))
+
+
 def _evidence(view: View, direction: Direction) -> tuple[Stretch, ...]:
-    """Both ends for a wrong slope, and never a range that errs against the direction named."""
+    """Choose both ends for a wrong slope, and never a range that errs against `direction`."""
     if direction in ("too extreme", "too timid") and (turn := _turn(view, direction)):
         return _stretch(view, 0, turn), _stretch(view, turn, len(view))
     part = _stretch(view, *steepest_run(view))

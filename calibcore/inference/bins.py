@@ -1,5 +1,7 @@
 """The table behind a reliability diagram, and the errors that summarise it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -27,7 +29,23 @@ _BLOCK = 32_768
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BinTable(Displayable):
-    """One entry for each bin in rising order, empty bins included."""
+    """The bins of a reliability diagram. Arrays have an entry for each, rising, empty ones too.
+
+    Attributes
+    ----------
+    ece, mce : float
+        The weighted mean and the maximum of the absolute gap, over the bins that hold cases.
+    low, high : ndarray
+        The bins' edges.
+    share, error : ndarray
+        Each bin's share of the cases, and its absolute gap.
+    p_value, significant : ndarray
+        Each bin's test of calibration, corrected for the number of bins.
+    tally : Tally
+        Each bin's `count`, mean score `confidence`, observed rate `accuracy`, and `gap`.
+    binning : Binning
+        The settings that made the bins.
+    """
 
     view: View
     binning: Binning
@@ -36,7 +54,7 @@ class BinTable(Displayable):
     tally: Tally
 
     @classmethod
-    def of(cls, view: View, binning: Binning) -> "BinTable":
+    def of(cls, view: View, binning: Binning) -> BinTable:
         bins = partition(view, binning)
         return cls(view, binning, bins.low, bins.high, Tally.between(view, bins.cuts))
 

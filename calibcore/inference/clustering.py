@@ -1,6 +1,6 @@
 """The design effect of clusters in any set of rows, in time independent of the row count."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +14,6 @@ from calibcore.numerics.arrays import Floats, Ints
 from calibcore.numerics.memo import memoised
 
 
-def _residuals(rows: Rows) -> Floats:
-    return np.subtract(rows.outcomes, rows.scores, dtype=np.float64)
-
-
 @dataclass(frozen=True, eq=False)
 class CellPairs:
     """Pair sums between fine cells of the sorted rows, from which any range's follow."""
@@ -27,7 +23,6 @@ class CellPairs:
     """(4, cells, cells)"""
     self_pairs: Floats
     """(4, cells): what each case would add if paired with itself."""
-    mean: float
 
     @classmethod
     def of(cls, rows: Rows, residuals: Floats, cuts: Ints) -> "CellPairs":
@@ -44,16 +39,11 @@ class CellPairs:
         sums = np.array([(by_cell[1 - j] @ totals[i]).toarray() for i, j in PAIR_POWERS])
         own = rows.sampling.self_pairs(residuals, cell, size)
         sums[:, range(size), range(size)] -= own
-        return cls(cuts, sums, own, rows.sampling.mean(residuals))
+        return cls(cuts, sums, own)
 
     @cached_property
     def _running(self) -> Floats:
         return np.pad(self.sums.cumsum(axis=1).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
-
-    @cached_property
-    def correlation(self) -> float:
-        whole = PairSums(self._running[:, -1, -1], self.self_pairs[0].sum())
-        return float(whole.correlation(self.mean))
 
     def within(self, starts: Ints, ends: Ints) -> PairSums:
         """A range takes in every cell that it touches, which errs on the safe side."""
@@ -61,7 +51,7 @@ class CellPairs:
         running, own = self._running, np.append(0, self.self_pairs[0].cumsum())
         sums = running[:, high, high] - running[:, low, high]
         sums -= running[:, high, low] - running[:, low, low]
-        return PairSums(sums, own[high] - own[low], self.correlation)
+        return PairSums(sums, own[high] - own[low])
 
     def covariance_between(self, cuts: Ints) -> Floats:
         """The observed covariance matrix of the residuals' sums from each cut to the next."""
@@ -77,7 +67,7 @@ class CellPairs:
 def residual_pairs(view: View) -> CellPairs:
     """The pair sums of outcome less score, exact for the verdict's cells and the default bins."""
     cuts = np.union1d(verdict_cells(view), partition(view, Binning()).cuts)
-    return CellPairs.of(view.sorted, _residuals(view.sorted), cuts)
+    return CellPairs.of(view.sorted, view.sorted.residuals, cuts)
 
 
 @memoised()
@@ -86,9 +76,3 @@ def outcome_pairs(view: View, cuts: tuple[int, ...]) -> tuple[PairSums, PairSums
     at, rows = np.array(cuts), view.sorted
     cells = CellPairs.of(rows, rows.outcomes.astype(np.float64), np.union1d([0, len(view)], at))
     return cells.within(np.zeros_like(at), at), cells.within(at, np.full_like(at, len(view)))
-
-
-def group_pairs(view: View, codes: Ints, n_groups: int) -> PairSums:
-    """`codes` are in the order of the view's source rows."""
-    pairs = view.source.sampling.pair_sums(_residuals(view.source), codes, n_groups)
-    return replace(pairs, least_correlation=residual_pairs(view).correlation)

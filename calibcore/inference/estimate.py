@@ -17,8 +17,17 @@ MIN_OF_EACH_OUTCOME = 10
 
 @dataclass(frozen=True)
 class Estimate:
-    """`low` to `high` is a 95% interval, and `noise` is what a calibrated model would score on
-    average. Each is None where it cannot be trusted, and `remark` says why.
+    """A measure with its uncertainty. A figure that cannot be trusted is None.
+
+    Attributes
+    ----------
+    value : float or None
+    low, high : float or None
+        The ends of a 95% confidence interval.
+    noise : float or None
+        What a calibrated model would score on average, on the same predictions.
+    remark : str
+        Why a figure is missing, or what to beware of.
     """
 
     value: float | None
@@ -38,7 +47,7 @@ class Estimate:
         return replace(self, low=self.low - below, high=self.high + above)
 
     def with_added_error(self, *, below: float, above: float) -> "Estimate":
-        """With a further, independent error whose own 95% interval reaches so far each way."""
+        """Add an independent error, whose own 95% interval reaches so far each way."""
         if self.value is None or self.low is None or self.high is None:
             return self
         down, up = np.hypot([self.value - self.low, self.high - self.value], [below, above])
@@ -54,7 +63,7 @@ class Estimate:
         return self.side_of(other.high) > 0 or self.side_of(other.low) < 0
 
     def if_enough_outcomes(self, *views: View) -> "Estimate":
-        """Without the interval where an outcome is too rare for large-sample theory to hold."""
+        """Drop the interval where an outcome is too rare for large-sample theory to hold."""
         if min(map(effective_rarer_count, views)) >= MIN_OF_EACH_OUTCOME - 1e-6:
             return self
         sampling = views[0].source.sampling

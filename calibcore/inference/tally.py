@@ -11,7 +11,7 @@ from calibcore.core import sums
 from calibcore.core.sampling import PairSums
 from calibcore.core.sums import Term
 from calibcore.core.view import View
-from calibcore.inference.clustering import group_pairs, outcome_pairs, residual_pairs
+from calibcore.inference.clustering import outcome_pairs, residual_pairs
 from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.numerics.arrays import Bools, Floats, Ints, map_blocks, ratio
 
@@ -58,10 +58,11 @@ class Tally:
 
     view: View
     total: Callable[[Term], Floats]
+    """Sums a term over each set."""
     pairs: PairSums | None = None
     """Without these the rows are taken as independent, whatever the view's clusters."""
     cuts: Ints | None = None
-    """Where the sets are neighbouring ranges of the sorted rows."""
+    """The sets' bounds, if they are neighbouring ranges of the sorted rows."""
     of_residuals: bool = True
     """Whether `pairs` holds outcome less score, or the outcome alone."""
 
@@ -78,21 +79,24 @@ class Tally:
 
     @classmethod
     def above(cls, view: View, cuts: Ints) -> "Tally":
-        """From each of some rising cuts to the last row. The scores need only rank."""
+        """The rows from each of some rising cuts to the last. The scores need only rank."""
         pairs = outcome_pairs(view, tuple(cuts.tolist()))[1] if view.is_clustered else None
         total = partial(_from_cuts_on, view, np.append(cuts, len(view)))
         return cls(view, total, pairs, of_residuals=False)
 
     @classmethod
     def below(cls, view: View, cuts: Ints) -> "Tally":
-        """From the first row to each of some rising cuts."""
+        """The rows from the first to each of some rising cuts."""
         pairs = outcome_pairs(view, tuple(cuts.tolist()))[0] if view.is_clustered else None
         return cls(view, partial(_up_to_cuts, view, np.append(0, cuts)), pairs, of_residuals=False)
 
     @classmethod
     def by_group(cls, view: View, codes: Ints, n_groups: int) -> "Tally":
         """`codes` gives each of the view's source rows its set."""
-        pairs = group_pairs(view, codes, n_groups) if view.is_clustered else None
+        rows = view.source
+        pairs = (
+            rows.sampling.pair_sums(rows.residuals, codes, n_groups) if view.is_clustered else None
+        )
         return cls(view, cache(partial(_by_code, view, codes, n_groups)), pairs)
 
     @cached_property
@@ -137,7 +141,7 @@ class Tally:
         return np.where(self.filled, self.gap * self.mass, 0.0)
 
     def unrounded(self) -> "Tally":
-        """With each mean score moved towards its rate, as far as the scores' rounding allows.
+        """Move each mean score towards its rate, as far as the scores' rounding allows.
 
         This is the calibrated model that explains the outcomes best, so the tests are against it.
         """
@@ -165,7 +169,7 @@ class Tally:
 
     @cached_property
     def covariance(self) -> Floats | None:
-        """(sets, sets): of the excess in ranges that share clusters; None without clusters.
+        """The covariance matrix of the ranges' `excess`; None without clusters.
 
         A sample that drew few of a rare outcome shows too little, so it is scaled up to match.
         """
@@ -206,20 +210,8 @@ class Tally:
         return ratio(squares, self.mass**2, 0.0)
 
     @cached_property
-    def test_variance(self) -> Floats:
-        """The larger of the two: each is far too small in one tail when an outcome is rare."""
-        variance = self.calibrated_variance
-        if self.view.is_weighted:
-            # A set that drew few of the heavier outcome has less mass than it was due.
-            (events, others, _), (event_weight, other_weight) = self._sampled, self._outcome_weights
-            score = np.nan_to_num(self.confidence)
-            due = (events + others) / (score / event_weight + (1 - score) / other_weight)
-            variance = variance * ratio(due, self.mass, 1.0).clip(1)
-        return np.maximum(variance, self.observed_variance)
-
-    @cached_property
     def standard_error(self) -> Floats:
-        """Of the accuracy."""
+        """The standard error of each set's observed rate."""
         rate = self.accuracy
         return np.sqrt(ratio(rate * (1 - rate), self.trials(rate)))
 
@@ -257,7 +249,7 @@ class Tally:
 
     @cached_property
     def p_value(self) -> Floats:
-        """Two-sided, for "this set is calibrated"; 1 where a set is empty.
+        """The two-sided p-value of "this set is calibrated"; 1 where a set is empty.
 
         Without sampling weights it is the exact binomial test at the mean score, which errs on
         the safe side when the scores in a set differ (Hoeffding, 1956).
@@ -272,9 +264,13 @@ class Tally:
 
     @cached_property
     def normal_p_value(self) -> Floats:
-        """Two-sided, from the normal approximation with `test_variance`."""
+        """The same test by the normal approximation, with the larger of the two variances.
+
+        Each is far too small in one tail when an outcome is rare or a few rows are heavy.
+        """
         null = self.unrounded()
-        return 2 * ndtr(-ratio(np.abs(null.gap), np.sqrt(null.test_variance), 0.0))
+        variance = np.maximum(null.calibrated_variance, null.observed_variance)
+        return 2 * ndtr(-ratio(np.abs(null.gap), np.sqrt(variance), 0.0))
 
     def calibrated_gaps(self, draws: int, seed: int = 0) -> Floats:
         """(draws, sets): the gaps that a calibrated model with these scores could show.

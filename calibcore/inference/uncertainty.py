@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from calibcore.inference.bins import BinTable
 from calibcore.inference.estimate import Z95, Estimate
 from calibcore.inference.tally import ALPHA
-from calibcore.numerics.arrays import Bools, Floats, ratio
+from calibcore.numerics.arrays import Floats, ratio
 from calibcore.numerics.memo import memoised
 
-# A gap this many standard errors from 0 has a sign that noise will not flip.
-_CERTAIN_SIGN = 3
+CERTAIN_SIGN = 3
+"""A gap this many standard errors from 0 has a sign that noise will not flip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,23 +53,26 @@ def chance(table: BinTable, quick: bool = False) -> Chance:
 def gap_errors(table: BinTable) -> Floats:
     """A cautious standard error for each bin's gap; 0 in an empty bin.
 
-    The observed variance is 0 when a bin saw one outcome only, and the calibrated one is 0 for
-    scores of exactly 1. The rate with two of each outcome added is never 0.
+    The rate has two of each outcome added (Agresti and Coull), since a bin may have seen only one.
+    The variance under calibration is a floor, since a few clusters may hide how alike rows are.
     """
     tally = table.tally
     trials = tally.trials(tally.accuracy)
-    if tally.pairs is not None:
-        # A few clusters may by luck hide how alike their rows are.
-        seen, low, high = map(tally.design_effect, (tally.accuracy, *table.accuracy_interval))
-        trials = trials * np.minimum(seen / np.maximum(low, high), 1)
     padded_rate = (tally.accuracy * trials + 2) / (trials + 4)
-    padded = ratio(padded_rate * (1 - padded_rate), trials)
-    variance = np.fmax.reduce([tally.standard_error**2, tally.calibrated_variance, padded])
-    return np.sqrt(variance)
+    padded = ratio(padded_rate * (1 - padded_rate), trials, 0.0)
+    return np.sqrt(np.maximum(padded, tally.calibrated_variance))
 
 
-def has_certain_sign(table: BinTable) -> Bools:
-    return table.error > _CERTAIN_SIGN * gap_errors(table)
+def noise_in_ece(table: BinTable) -> tuple[float, float]:
+    """What noise adds to ECE on average: at most, and if the observed gaps were the true ones.
+
+    It adds most to a bin whose true gap is 0, and nothing to one whose sign is certain.
+    """
+    errors = gap_errors(table)
+    z, spread = ratio(table.error, errors, 0.0), table.share * errors
+    folded = np.sqrt(2 / np.pi)
+    at_observed = folded * np.exp(-(z**2) / 2) - 2 * z * ndtr(-z)
+    return float(folded * spread @ (z <= CERTAIN_SIGN)), float(spread @ at_observed)
 
 
 @memoised()
@@ -78,9 +82,9 @@ def ece_estimate(table: BinTable, quick: bool = False) -> Estimate:
     Noise can only raise the absolute gap of a bin whose true gap is 0, so the lower end takes off
     the folded noise of every bin whose sign is in doubt. A bootstrap does not, and never covers 0.
     """
-    ece, tally = table.ece, table.tally
-    spread = table.share * gap_errors(table)
-    in_doubt = tally.filled & ~has_certain_sign(table)
+    ece, tally, errors = table.ece, table.tally, gap_errors(table)
+    spread = table.share * errors
+    in_doubt = tally.filled & (table.error <= CERTAIN_SIGN * errors)
     # The bins' shares are estimated too.
     share_variance = (
         ratio(table.share**2, tally.trials(tally.accuracy), 0) @ (table.error - ece) ** 2

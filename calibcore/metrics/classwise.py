@@ -18,7 +18,7 @@ _MANY_CLASSES = 200
 
 
 def _mean_ece(predictions: Predictions, binning: Binning, above: float | None = None) -> Estimate:
-    """Over the probabilities above a threshold, for the classes that keep any."""
+    """The classes' mean ECE over their probabilities `above` a threshold, if they have any."""
     if predictions.kind == "confidence":
         return Estimate(None, remark="It needs a probability for every class.")
     if len(predictions.classes) > _MANY_CLASSES and predictions.sampling.is_plain:
@@ -39,7 +39,7 @@ def _variant(binning: Binning, above: float | None) -> int:
 
 @memoised()
 def _all_at_once(predictions: Predictions, n_bins: int) -> Floats:
-    """(variants, classes): a view for each of thousands of classes would be mostly overhead."""
+    """Each class's ECE for every `_variant`, without the overhead of thousands of views."""
     n, labels = len(predictions), predictions.known_labels
 
     def of_classes(at: slice) -> Floats:

@@ -1,4 +1,7 @@
-"""The measures that clinical reports ask for: slope, intercept, observed/expected and z."""
+"""The measures that clinical reports ask for: slope, intercept, observed/expected and z.
+
+The intercept is also known as calibration-in-the-large.
+"""
 
 from dataclasses import replace
 
@@ -20,7 +23,7 @@ from calibcore.numerics.memo import memoised
 
 @memoised()
 def slope_and_intercept(predictions: Predictions, view_name: str) -> tuple[Estimate, Estimate]:
-    """Logistic regressions of the outcome on the logit; for the intercept, with the slope at 1."""
+    """Logistic regressions of the outcome on the logit; the intercept's has a slope of 1."""
     view, log_odds = predictions.view(view_name), view_log_odds(predictions, view_name)
     return (
         _last_coefficient(view, log_odds[:, None], None),
@@ -29,7 +32,7 @@ def slope_and_intercept(predictions: Predictions, view_name: str) -> tuple[Estim
 
 
 def _last_coefficient(view: View, features: Floats, offset: Floats | None) -> Estimate:
-    """With the larger of two standard errors.
+    """Fit the regression, and give its last coefficient the larger of two standard errors.
 
     The model's is too small when the true curve is not logistic, and the sandwich's when an
     outcome is rare.

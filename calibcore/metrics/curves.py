@@ -9,7 +9,7 @@ from calibcore.core.partition import checkpoints
 from calibcore.core.view import View
 from calibcore.inference.estimate import Z95, Estimate
 from calibcore.inference.tally import Tally
-from calibcore.inference.uncertainty import middle_range
+from calibcore.inference.uncertainty import CERTAIN_SIGN, middle_range
 from calibcore.metrics.lowess import Lowess, fit_lowess
 from calibcore.metrics.measure import Measure
 from calibcore.numerics.arrays import Floats, ratio
@@ -17,7 +17,6 @@ from calibcore.numerics.memo import memoised
 
 _END_CASES = 10
 _SMOOTH_DRAWS = 200
-_CERTAIN_SIGN = 3
 _ISOTONIC_DRAWS = 400
 
 
@@ -109,7 +108,7 @@ def _ici_interval(fit: Lowess, finer: Lowess, share: Floats) -> tuple[float, flo
     cells = fit.cells
     gaps = fit.rates - cells.confidence
     ici, errors = share @ np.abs(gaps), np.sqrt(fit.variance(fit.smoother))
-    in_doubt = np.abs(gaps) < _CERTAIN_SIGN * errors
+    in_doubt = np.abs(gaps) < CERTAIN_SIGN * errors
     from_scores = ratio(share**2, cells.trials(fit.rates), 0) @ np.square(np.abs(gaps) - ici)
     half_width = Z95 * np.sqrt(fit.variance(share) + from_scores)
     folded = np.sqrt(2 / np.pi) * share[in_doubt] @ errors[in_doubt]

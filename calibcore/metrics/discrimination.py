@@ -36,7 +36,7 @@ def _placements(view: View) -> Floats:
 
 
 def auroc(view: View) -> float | None:
-    """None unless both outcomes occur."""
+    """The area under the ROC curve; None unless both outcomes occur."""
     if view.rarer_count == 0:
         return None
     return float(np.clip(_placements(view)[0, 0] / view.outcome_mass[0], 0, 1))
@@ -44,7 +44,7 @@ def auroc(view: View) -> float | None:
 
 @memoised()
 def auroc_estimate(view: View) -> Estimate:
-    """With the union of two intervals: DeLong's fails near 1, Newcombe's for unusual shapes."""
+    """AUROC, in the union of two intervals: DeLong's fails near 1, Newcombe's for odd shapes."""
     area = auroc(view)
     if area is None:
         return Estimate(None, remark="It needs both outcomes.")
@@ -62,7 +62,7 @@ def auroc_estimate(view: View) -> Estimate:
 
 
 def _design_effect(view: View, area: float) -> float:
-    """From each row's pull on the area: its placement among the other outcome, less the mean."""
+    """The clusters' design effect on AUROC, from each row's placement among the other outcome."""
     if not view.is_clustered:
         return 1.0
     view = view.ranked()

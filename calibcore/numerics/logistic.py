@@ -155,7 +155,7 @@ def _solve(problem: _Problem, floor: Floats) -> tuple[Floats, Floats]:
 
 
 def _is_split_by_one_feature(problem: _Problem) -> bool:
-    """Exact, where Newton's method could only find it by failing to converge."""
+    """Test for separation exactly, which Newton's method could show only by failing."""
     if not problem.has_intercept or problem.features.shape[1] != 1 or problem.penalty.any():
         return False
     scores = problem.features[:, 0]

@@ -1,5 +1,7 @@
 """Every method on held-out rows, and a recommendation only where the gain is clear of noise."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,24 +38,38 @@ _MOST_SHARED_VALUES = 4_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayable):
-    """Methods are fitted when first asked for, so `run` can stop part way and go on later."""
+    """Recalibrators compared on held-out rows.
+
+    Methods are fitted when first asked for, so `run` can stop part way and go on later.
+
+    Attributes
+    ----------
+    recommended : str
+        The name of the method to use, or "none".
+    ranked : list of Result
+        The methods that could be fitted, lowest held-out log loss first.
+    failures : list of Failure
+        The others, each with its `reason`.
+    methods : tuple of Method
+        Those that may be recommended. `result(name)` tries any other.
+    notes : tuple of str
+        What was chosen for the user, and what to beware of in the split.
+    refits_on_all : bool
+        Whether the map to ship is fitted on the scored rows too.
+    veto : str or None
+        Why no map is advised, whatever it would gain.
+    """
 
     split: Split
     methods: tuple[Method, ...]
-    """Those that may be recommended. `result` tries any other."""
     settings: Settings
     notes: tuple[str, ...] = ()
-    """What was chosen for the user, and what to beware of in the split."""
     refits_on_all: bool = False
-    """Whether the map to ship is fitted on the scored rows too."""
     veto: Veto | None = None
-    """Why no map is advised, whatever it would gain."""
     finished: dict[str, Result | Failure] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, split: Split, settings: Settings, names: Sequence[str] | None = None
-    ) -> "Comparison":
+    def of(cls, split: Split, settings: Settings, names: Sequence[str] | None = None) -> Comparison:
         """By default, of the methods that suit the data."""
         Options(**settings)
         if settings.get("prevalence") is not None:
@@ -77,11 +93,11 @@ class Comparison(Displayable):
             return comparison.noting(shared_subjects_note(split.shared_subjects, unit))
         return comparison
 
-    def noting(self, *notes: str) -> "Comparison":
+    def noting(self, *notes: str) -> Comparison:
         return replace(self, notes=(*notes, *self.notes))
 
     @memoised()
-    def vetoed(self, veto: Veto) -> "Comparison":
+    def vetoed(self, veto: Veto) -> Comparison:
         return replace(self, veto=veto)
 
     def run(self) -> Iterator[Result | Failure]:

@@ -1,5 +1,7 @@
 """Fit a recalibrator by the name of its method."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypedDict

@@ -40,21 +40,33 @@ _SCALES = {"probability": "probabilities", "logit": "logits"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recalibrator(Displayable):
-    """A fitted map, and the kind of input that it is for."""
+    """A fitted map, and the kind of input that it is for.
+
+    Attributes
+    ----------
+    method : str
+        The name of the method, such as "temperature".
+    model : str
+        The name of the predictions that it was fitted to, which is often their column's.
+    kind, scale : str
+        Those of the `Predictions` that it takes.
+    classes : tuple of str
+        In the map's order. Of two, the positive one is last.
+    n : int
+        The number of cases that it was fitted on.
+    positive_first : bool
+        Whether the positive class was the first of two columns, as it then is in an array.
+    """
 
     method: str
     model: str
-    """The name of the predictions that it was fitted to, which is often their column's."""
     kind: PredictionKind
     scale: Scale
     classes: tuple[str, ...]
-    """In the map's order. Of two, the positive one is last."""
     clip: Clip
     n: int
-    """The number of cases that it was fitted on."""
     map: Map
     positive_first: bool = False
-    """Whether the positive class was the first of two columns, as it then is in an array."""
 
     def __post_init__(self) -> None:
         method_named(self.method)

@@ -1,5 +1,7 @@
 """From two sets of predictions to their `Shift`."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

@@ -31,17 +31,32 @@ _REDRAWN_ROWS = 5_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shift(Displayable):
-    """Build one with `estimate_shift` or `shift_between`. Changing the bins refits nothing."""
+    """A source against a target, from `estimate_shift` or `shift_between`.
+
+    Changing the bins refits nothing.
+
+    Attributes
+    ----------
+    source, target : Predictions
+        The target is in the source's class order, and on its scale.
+    weights : ndarray
+        For each source row, its importance weight times its own sampling weight, with mean 1.
+    overlap : float
+        The share of the target that has counterparts in the source.
+    reason : str or None
+        Why there is no estimate; None if there is one.
+    features : (DataFrame, DataFrame) or None
+        The source's and the target's, in the columns that the classifier used.
+    labelled : Predictions or None
+        The target's rows that have a label, if any do. Its `rows` are among the target's.
+    """
 
     source: Predictions
     target: Predictions
-    """In the source's class order, and on its scale."""
     method: Method
     weighting: Weighting
     features: tuple[pd.DataFrame, pd.DataFrame] | None = None
-    """The source's and the target's, in the columns that the classifier used."""
     labelled: Predictions | None = None
-    """The target's rows that have a label, if any do. Its `rows` are among the target's."""
 
     @property
     def summary(self) -> str:

@@ -125,3 +125,16 @@ def test_the_stretch_quoted_is_not_one_unlucky_case(shared_data):
     (model,) = cc.read(next(shared_data.rglob("snacks.csv"))).models.values()
     start, end = steepest_run(model.view())
     assert end - start > 100
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"tolerance": "0.02"}, {"tolerance": 5}, {"edges": 0.5}, {"classes": 3}, {"view": 7}],
+)
+def test_a_keyword_of_the_wrong_type_is_refused_at_once(keywords):
+    with pytest.raises(cc.InputError):
+        cc.evaluate([0, 1], [0.2, 0.9], **keywords)
+
+
+def test_a_class_can_be_named_by_its_number():
+    assert cc.evaluate([0, 1], [0.2, 0.9], view=0).table.view.name == "class:0"

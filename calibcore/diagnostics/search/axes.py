@@ -45,7 +45,7 @@ class Axis:
     kind: FindingKind
     factors: tuple[Factor, ...]
     share: float
-    """Of the false-alarm rate."""
+    """Its share of the false-alarm rate."""
 
     @cached_property
     def shape(self) -> tuple[int, ...]:

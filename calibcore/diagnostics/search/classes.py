@@ -63,7 +63,7 @@ def _tally(predictions: Predictions, column: int, scores: Floats) -> Tally:
 
 
 def _suspects(predictions: Predictions, n_tests: float, tolerance: float | None) -> Ints:
-    """From one pass over the probabilities, with no sorting."""
+    """The classes that deserve a careful test, from one pass over the probabilities."""
     sampling, (n_rows, n_classes) = predictions.sampling, predictions.scores.shape
     mass, squared = (sampling.weighted(np.ones(n_rows), power) for power in (1, 2))
     totals = np.zeros((2, n_classes))

@@ -29,7 +29,7 @@ class Plan:
     axes: list[Axis]
     """The predicted class first, if there is one."""
     class_share: float
-    """Of the false-alarm rate, for each class against the rest; 0 where that does not apply."""
+    """The share of the false-alarm rate for the tests of each class against the rest, if any."""
     scope: Search
 
 

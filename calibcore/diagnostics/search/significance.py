@@ -19,7 +19,7 @@ def rarest(predicted: Floats, observed: Floats) -> Floats:
 
 
 def matters(gap: Floats, rate: Floats, tolerance: float | None) -> Bools:
-    """Past the tolerance or, where an outcome's `rate` is rare, a quarter of that rate."""
+    """Whether a gap is past the tolerance or, for a rare outcome, a quarter of its `rate`."""
     size = np.abs(gap)
     return (size > (tolerance or DEFAULT_TOLERANCE)) | (
         (rate < _RARE) & (size > _RARE_CHANGE * rate)
@@ -38,6 +38,6 @@ def passes_screen(z_squared: Floats, n_tests: Floats | float) -> Bools:
 
 
 def p_after_fit(tally: Tally, variance_left: Floats | float) -> Floats:
-    """Against scores that were fitted to these very rows, which leaves only some of the noise."""
+    """The p-value against scores fitted to these very rows, which leaves only some of the noise."""
     z = ndtri(sharpest_p_value(tally).clip(1e-300, 1) / 2)
     return 2 * ndtr(z / np.sqrt(variance_left))
