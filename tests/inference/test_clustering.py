@@ -56,7 +56,7 @@ def test_a_range_and_a_group_of_the_same_rows_have_the_same_design_effect():
     model = clustered()
     bins = cc.bin_table(model).tally
     groups = Tally.by_group(model.view(), (model.scores * 15).astype(int), 15)
-    assert bins.design_effect(bins.confidence).min() > 1
+    assert bins.design_effect(bins.confidence).mean() > 1.1
     assert groups.p_value == pytest.approx(bins.p_value)
 
 
