@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.roles import ColumnRole, Role
+from calibcore.core.roles import ColumnRole
 from calibcore.reading.questions import Ambiguity
 from calibcore.reading.structure.clusters import with_clusters
 from calibcore.reading.structure.dates import with_dates
@@ -14,7 +14,6 @@ from calibcore.reading.structure.splits import with_split
 __all__ = ["censoring_note", "with_structure"]
 
 _STEPS = with_chosen_groups, with_follow_up, with_split, with_clusters, with_dates, with_groups
-_ASKED_ABOUT: dict[str, Role] = {"follow_up": "follow-up", "time": "date"}
 
 
 def with_structure(dataset: Dataset) -> Dataset:
@@ -23,12 +22,8 @@ def with_structure(dataset: Dataset) -> Dataset:
         try:
             dataset = step(dataset)
         except Ambiguity as question:
-            asked = (
-                ColumnRole(name, role, "The question is about this column.")
-                for option, role in _ASKED_ABOUT.items()
-                if (name := question.answers[0].changes.get(option))
-            )
-            question.columns = _in_file_order(dataset.with_roles(*asked))
+            # The question has the line of the column that it is about, and gains the others.
+            question.columns = _in_file_order(dataset.with_roles(*question.columns))
             raise
     return replace(dataset, roles=replace(dataset.roles, columns=_in_file_order(dataset)))
 

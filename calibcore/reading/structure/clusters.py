@@ -190,7 +190,7 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     if column.dtype.kind != "O":
         ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
         close = sample.likeness(sample.errors, ranks // 2, codes).correlation
-        if sample.likeness(sample.errors, codes).correlation < close + min(close, 2 * _SLIGHT):
+        if sample.likeness(sample.errors, codes).correlation < close + min(close, _CLOSE):
             return False
     # Among words, such as languages or topics, many may be at fault and still be groups.
     is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9

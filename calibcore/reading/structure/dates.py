@@ -44,15 +44,18 @@ def with_dates(dataset: Dataset) -> Dataset:
         reason = "It holds dates."
     else:
         return dataset
+    line = ColumnRole(name, "date", reason)
     try:
         notes = _checked(dataset, name)
     except InputError as error:
+        if isinstance(error, Ambiguity):
+            error.columns = (line,)
         if options.need_labels:
             raise
         return replace(dataset, notes=(*dataset.notes, f"The dates are not used. {error.cause}"))
     dated = replace(dataset.roles, time=name)
     dataset = replace(dataset, roles=dated, notes=(*dataset.notes, *notes))
-    return dataset.with_roles(ColumnRole(name, "date", reason))
+    return dataset.with_roles(line)
 
 
 def is_date_column(dataset: Dataset, name: str) -> bool:

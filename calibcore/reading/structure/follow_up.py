@@ -57,8 +57,11 @@ def with_follow_up(dataset: Dataset) -> Dataset:
     if any(model.kind != "binary" for model in models):
         raise InputError("A follow-up time goes with the probability of one event.")
     times = _times(dataset.table[column])
+    line = ColumnRole(column, "follow-up", "It says how long each case was observed.")
     if options.horizon is None:
-        raise _which_horizon(column, times)
+        question = _which_horizon(column, times)
+        question.columns = (line,)
+        raise question
     if not options.horizon > 0:
         raise InputError("The horizon must be above 0.")
     at_horizon = {
@@ -66,7 +69,6 @@ def with_follow_up(dataset: Dataset) -> Dataset:
         for name, model in dataset.models.items()
     }
     left = models[0].n - next(iter(at_horizon.values())).n
-    line = ColumnRole(column, "follow-up", "It says how long each case was observed.")
     roles = replace(dataset.roles.adding([line]), follow_up=column)
     dataset = replace(dataset, models=at_horizon, roles=roles)
     censored = f"{counted(left, 'case')} left before the horizon or had no follow-up time."

@@ -92,8 +92,9 @@ def test_the_drift_gate_does_not_pass_on_unread_dates(tmp_path):
 
 def test_a_date_column_in_an_unknown_format_is_not_passed_over():
     file = saved(date=DATES.dt.strftime("%m_%y"))
-    with pytest.raises(Ambiguity, match="date format"):
+    with pytest.raises(Ambiguity, match="date format") as question:
         cc.read(file)
+    assert [line.name for line in question.value.columns if line.role == "date"] == ["date"]
     assert period_starts(cc.read(file, date_format="%m_%y"))[0] == "2023-11-01"
 
 
