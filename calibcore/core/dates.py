@@ -106,14 +106,13 @@ def _read(column: pd.Series, date_format: str | None) -> Dates:
     if column.dtype.kind == "M":
         return Dates(pd.to_datetime(column).dt.tz_localize(None))
     codes, distinct = factorized(column)
+    sizes = pd.Series(np.bincount(codes + 1, minlength=len(distinct) + 1)[1:])
     open_formats: tuple[str, ...] = ()
     if distinct.dtype.kind in "iuf" and not date_format:
-        dates = _from_numbers(pd.Series(distinct), codes)
+        dates = _from_numbers(pd.Series(distinct), sizes)
     else:
         text = pd.Series(distinct.astype(str), dtype="string[pyarrow]").str.strip()
-        dates, open_formats = _from_text(text, date_format)
-        if dates.isna().all() and text.head(100).str.fullmatch(r"[\d.]+").any():
-            dates = _from_numbers(pd.to_numeric(text, errors="coerce"), codes)
+        dates, open_formats = _from_text(text, sizes, date_format)
     values = np.append(dates.to_numpy(_UNIT), np.datetime64("NaT", "us"))[codes]
     return Dates(pd.Series(values, column.index, name=column.name), open_formats)
 
@@ -123,11 +122,10 @@ def _parsed(text: pd.Series, form: str) -> pd.Series:
     return dates.where(dates.dt.year.between(1700, 2200)).astype(_UNIT)
 
 
-def _from_numbers(numbers: pd.Series, codes: np.ndarray) -> pd.Series:
+def _from_numbers(numbers: pd.Series, sizes: pd.Series) -> pd.Series:
     """By the one kind of number that most rows are; all NaT if there is none."""
-    numbers = numbers.astype(np.float64)
-    sizes = np.bincount(codes + 1, minlength=len(numbers) + 1)[1:]
-    enough = MOSTLY * sizes[numbers.notna()].sum()
+    numbers, sizes = numbers.astype(np.float64), sizes[numbers.index]
+    enough = MOSTLY * sizes.sum()
     for length, form in _DIGITS.items():
         fits = numbers.between(17 * 10 ** (length - 2), 22 * 10 ** (length - 2))
         if sizes[fits].sum() >= enough:
@@ -138,23 +136,26 @@ def _from_numbers(numbers: pd.Series, codes: np.ndarray) -> pd.Series:
     for low, high, microseconds, start in _COUNTS:
         if sizes[fits := numbers.between(low, high)].sum() >= enough:
             elapsed = (numbers.where(fits) * microseconds).to_numpy().astype("m8[us]")
-            return pd.Series(np.datetime64(start) + elapsed)
+            return pd.Series(np.datetime64(start) + elapsed, numbers.index)
     return pd.Series(pd.NaT, numbers.index, _UNIT)
 
 
-def _from_text(text: pd.Series, date_format: str | None) -> tuple[pd.Series, tuple[str, ...]]:
+def _from_text(
+    text: pd.Series, sizes: pd.Series, date_format: str | None
+) -> tuple[pd.Series, tuple[str, ...]]:
     """Each value by the first form that fits it, so that one column may mix several."""
     dates = _as_stated(text, date_format) if date_format else pd.Series(pd.NaT, text.index, _UNIT)
-    is_stated = dates.notna().any()
+    stated = date_format if dates.count() else None
     is_iso = dates.isna() & text.str.match(_ISO).to_numpy(bool)
     dates = dates.fillna(_parsed(text[is_iso].str[: len("2024-06-30 10:00:00")], "ISO8601"))
     if not len(rest := text[dates.isna()]):
         return dates, ()
     codes, distinct = pd.factorize(_without_clock(rest))
-    days = pd.Series(distinct)
-    found, open_formats = _by_day_and_month(days[:0] if is_stated else days)
-    found = _spelled_out(days).fillna(found)
-    return dates.fillna(found.take(codes).set_axis(rest.index)), open_formats
+    found, open_formats = _by_day_and_month(days := pd.Series(distinct), stated)
+    dates = dates.fillna(_spelled_out(days).fillna(found).take(codes).set_axis(rest.index))
+    if not stated and len(numbers := rest[rest.str.fullmatch(r"[0-9]+(\.[0-9]*)?")]):
+        dates = dates.fillna(_from_numbers(numbers, sizes))
+    return dates, open_formats
 
 
 def _without_clock(text: pd.Series) -> pd.Series:
@@ -186,26 +187,34 @@ def _spelled_out(days: pd.Series) -> pd.Series:
     return dates
 
 
-def _by_day_and_month(days: pd.Series) -> tuple[pd.Series, tuple[str, ...]]:
-    """Dates such as 01/02/2024, where the column as a whole shows which number is which."""
+def _by_day_and_month(days: pd.Series, stated: str | None) -> tuple[pd.Series, tuple[str, ...]]:
+    """Dates such as 01/02/2024, in the stated order or the one that the whole column shows."""
     days = days[days.str.match(_DAY_AND_MONTH)]
     if days.empty:
         return pd.Series(pd.NaT, days.index, _UNIT), ()
-    _, mark, _, _, year = re.split(r"(\D)", days.iloc[0])
-    orders = [("%d", "%m"), ("%m", "%d")][: 1 if mark == "." else 2]
-    forms = [mark.join((*order, "%Y" if len(year) == 4 else "%y")) for order in orders]
-    if len(year) == 2 and days.str[:2].nunique() < days.str[-2:].nunique() and mark != ".":
-        forms.append(mark.join(("%y", "%m", "%d")))
-    readings = {form: _parsed(days, form) for form in forms}
+    orders = ["%d %m %y", "%m %d %y"]
+    if stated:
+        orders = [" ".join(re.findall("%[dmyY]", stated)).lower()]
+    elif days.str[:2].nunique() < days.str[-2:].nunique():
+        orders.append("%y %m %d")
+    plain, is_dotted = days.str.replace(r"\D", " ", regex=True), days.str.contains(r"\.")
+
+    def read(order: str) -> pd.Series:
+        return _parsed(plain, order.replace("y", "Y")).fillna(_parsed(plain, order))
+
+    # With dots, the day always comes first.
+    readings = {order: read(order).mask(is_dotted, read("%d %m %y")) for order in orders}
     most = max(dates.count() for dates in readings.values())
-    fitting = {form: dates for form, dates in readings.items() if dates.count() == most}
+    fitting = {order: dates for order, dates in readings.items() if dates.count() == most}
     # Months are written as their first day. Early January alone, year after year, is far-fetched.
     monthly = {
-        form: dates
-        for form, dates in fitting.items()
+        order: dates
+        for order, dates in fitting.items()
         if (dates.dt.day == 1).all() and dates.dt.year.nunique() > 1
     }
     first, *others = (fitting := monthly or fitting).values()
     if all(first.equals(other) for other in others):
         return first, ()
-    return first[:0], tuple(fitting)
+    _, mark, _, _, year = re.split(r"(\D)", days[~is_dotted].iloc[0])
+    forms = (order.replace(" ", mark) for order in fitting)
+    return first[:0], tuple(form.replace("y", "Y") if len(year) == 4 else form for form in forms)

@@ -95,6 +95,21 @@ def test_a_column_may_mix_its_formats():
     assert days(read(values).values) == ["2024-01-02", "2024-06-30", "2024-07-01", "2024-08-05", ""]
 
 
+@pytest.mark.parametrize("date_format", [None, "%d/%m/%Y"])
+def test_one_order_of_day_and_month_holds_whatever_the_marks(date_format):
+    values = ["5/6/24", "30/06/2024", "01-07-2024", "02.08.2024"]
+    expected = ["2024-06-05", "2024-06-30", "2024-07-01", "2024-08-02"]
+    assert days(read(values, date_format).values) == expected
+
+
+def test_dotted_dates_do_not_show_the_order_of_the_others():
+    assert read(["30.06.2024", "01/02/2024"]).open_formats == ("%d/%m/%Y", "%m/%d/%Y")
+
+
+def test_a_spreadsheet_s_counts_of_days_among_its_dates():
+    assert days(read(["2024-01-02", "45473", "soon"]).values) == ["2024-01-02", "2024-06-30", ""]
+
+
 @pytest.mark.parametrize(
     ("value", "form"),
     [
