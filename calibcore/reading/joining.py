@@ -19,15 +19,17 @@ from calibcore.reading.formats.sheet import INDEX, Sheet, make_frame
 from calibcore.reading.questions import Ambiguity, Answer, UnmatchedIds
 from calibcore.reading.roles.profile import Column, Profile, resolve
 
+_INDEX_OR_ROW = Answer("Yes, match on the index", {"id": INDEX}), Answer("No, by row", {"id": ""})
+
 
 def with_labels(
     sheet: Sheet, labels: Sheet, file: str, options: ReadOptions
 ) -> tuple[Sheet, list[str]]:
     """The scores with the other file's columns, matched by id or else by row; and their names."""
+    if options.id == INDEX:
+        sheet, labels = _indexed(sheet), _indexed(labels)
     left, right = sheet.frame, labels.frame
-    if options.id == INDEX and INDEX not in right:
-        right = right.assign(**{INDEX: np.arange(len(right))})
-    keys = _shared_keys(sheet, replace(labels, frame=right), options)
+    keys = _shared_keys(sheet, labels, options)
     if keys:
         ours, theirs = _key_codes([left[a] for a, _ in keys], [right[b] for _, b in keys])
         right = right.drop(columns=[b for _, b in keys])
@@ -41,8 +43,12 @@ def with_labels(
             f"file a column with each request's {listed(sheet.id_columns)}."
         )
     elif len(left) == len(right):
-        if options.id is None and _is_shuffled_index(left):
-            raise _whether_index_identifies("The scores have an index whose order is shuffled.")
+        if options.id is None and _are_in_another_order(sheet, labels):
+            raise Ambiguity(
+                f"The scores and {file} have the same index in different orders. "
+                "Does it say which label goes with which score?",
+                _INDEX_OR_ROW,
+            )
         right = right.drop(columns=INDEX) if INDEX in right and right.shape[1] > 1 else right
         note = f"Labels come from {file}, matched by row."
     else:
@@ -145,27 +151,20 @@ def _keys_by_values(ours: Profile, theirs: Profile) -> list[tuple[str, str]]:
             is_index = INDEX in (a.name, b.name)
             if np.isin(left, right).mean() < (1 if is_index else 0.5):
                 continue
-            if np.array_equal(left, right):
-                return [(a.name, b.name)]
             is_counter = any(c.name == INDEX and c.whole.is_monotonic_increasing for c in (a, b))
-            if not is_counter or len(left) != len(right):
+            if not is_counter or len(left) != len(right) or np.array_equal(left, right):
                 return [(a.name, b.name)]
-            if a.name == b.name:
-                raise _whether_index_identifies("Both files have an index, in different orders.")
     return []
 
 
-def _is_shuffled_index(frame: pd.DataFrame) -> bool:
-    """Whether the index holds the numbers that the other file's rows have by default."""
-    if INDEX not in frame or frame[INDEX].dtype.kind not in "iu":
-        return False
-    index, numbers = frame[INDEX].to_numpy(), np.arange(len(frame))
-    return not np.array_equal(index, numbers) and np.array_equal(np.sort(index), numbers)
+def _indexed(sheet: Sheet) -> Sheet:
+    """Without an index of their own, rows count from 0, as in pandas."""
+    return sheet if INDEX in sheet.frame else sheet.with_column(INDEX, np.arange(len(sheet.frame)))
 
 
-def _whether_index_identifies(reason: str) -> Ambiguity:
-    answers = Answer("Yes, match on the index", {"id": INDEX}), Answer("No, by row", {"id": ""})
-    return Ambiguity(f"{reason} Does it say which label goes with which score?", answers)
+def _are_in_another_order(scores: Sheet, labels: Sheet) -> bool:
+    ours, theirs = (pd.Index(_indexed(sheet).frame[INDEX]) for sheet in (scores, labels))
+    return not ours.equals(theirs) and ours.is_unique and bool(ours.isin(theirs).all())
 
 
 def _key_codes(left: list[pd.Series], right: list[pd.Series]) -> tuple[Ints, Ints]:
