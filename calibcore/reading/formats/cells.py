@@ -19,7 +19,7 @@ MISSING = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 
-_NAME_BYTES = 100
+NAME_BYTES = 100
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPING = f"{_SPACES}'’"
 _NOT_FINITE = r"(?i:[+\-−]?inf(?:inity)?)"
@@ -108,7 +108,7 @@ def _typed(name: str, text: pa.Array, decimal: DecimalMark, markers: Collection[
     if (whole := _plain_integers(text)) is not None:
         return whole
     text = trimmed(text)
-    if text.nbytes < _NAME_BYTES * len(text) and not pc.all(pc.string_is_ascii(text)).as_py():
+    if text.nbytes < NAME_BYTES * len(text) and not pc.all(pc.string_is_ascii(text)).as_py():
         # Names that look the same are one group, however their accents and spaces were typed.
         # Older Arrow's own NFC takes accents apart.
         names = pc.unique(text).drop_null()

@@ -1,13 +1,12 @@
 """Delimited text. Arrow does the parsing, once the separator and the header are known."""
 
 import csv
-import io
-import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,8 @@ _HEAD_ROWS = 200
 _HEAD_LINES = 50_000
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLED_CELLS = 4_000
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE)
+_SEP_LINE = re.compile(rb'"?sep=(.)"?[,;\t ]*[\r\n]', re.IGNORECASE)
+_PADDED = re.compile(rb"(?<![^ \r\n]) | (?![^\r\n])")
 _PADDING = re.compile(rb'("[^"\r\n]*")|(?<![^\r\n])[ \t]+|[ \t]+(?![^\r\n])|( )[ \t]+')
 _NO_FLOAT = re.compile(r"%|^0[0-9]|^-?[0-9]{16,}$")
 _NULLS = ["", "NA", "N/A", "#N/A", "null", "NULL", "None"]
@@ -55,15 +55,13 @@ class _Layout:
 def parse_delimited(text: bytes, needed: Needed | None = None) -> Sheet:
     """From UTF-8 text. Columns that are not needed are only among the written cells."""
     csv.field_size_limit(1 << 30)  # A cell can hold a whole document.
-    lines = _head(text)
-    declared = _SEP_LINE.match(lines[0].strip("\r\n"))
-    separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(lines, mark))
+    declared = _SEP_LINE.match(text)
+    separator = declared[1].decode() if declared else max(_SEPARATORS, key=partial(_fit, text))
     if len(text) > limits.MAX_SCORES:
         limits.refuse_many_values(text.count(separator.encode()) + text.count(b"\n"))
-    if separator == " " and any("  " in f" {line.rstrip(chr(10) + chr(13))} " for line in lines):
+    if separator == " " and _PADDED.search(text, 0, _head(text, separator)[1][-1]):
         text = _PADDING.sub(rb"\1\2", text)
-        lines = _head(text)
-    layout = _layout(lines, separator, has_sep_line=bool(declared))
+    layout = _layout(text, separator)
     if not layout.sample:
         raise InputError("it has a header but no rows")
     if not layout.sample[1:] and layout.start == 0 and (width := len(layout.sample[0])) > 1_000:
@@ -99,28 +97,29 @@ def _read_cells(text: bytes, layout: _Layout) -> pd.DataFrame:
     return as_cells(table.columns, numbers)
 
 
-def _head(text: bytes) -> list[str]:
-    """The lines of the first rows. A quoted cell can span many."""
-    lines, n_rows, n_quotes = [], 0, 0
-    for line in itertools.islice(_LINE.finditer(text, 0, 2 * limits.MAX_ROW_BYTES), _HEAD_LINES):
-        if len(line[0]) > limits.MAX_ROW_BYTES:
-            raise limits.long_row()
-        lines.append(line[0].decode(errors="replace"))
-        n_quotes += line[0].count(b'"')
-        n_rows += n_quotes % 2 == 0
-        if n_rows == _HEAD_ROWS or (n_rows >= 12 and line.end() > _HEAD_BYTES):
+def _head(text: bytes, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the offsets around them. A quoted cell can span many lines."""
+    rows, offsets, end = [], [0], 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in islice(_LINE.finditer(text, 0, 2 * limits.MAX_ROW_BYTES), _HEAD_LINES):
+            if len(line[0]) > limits.MAX_ROW_BYTES:
+                raise limits.long_row()
+            end = line.end()
+            yield line[0].decode(errors="replace")
+
+    for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+        rows.append(row)
+        offsets.append(end)
+        if len(rows) == _HEAD_ROWS or (len(rows) >= 12 and end > _HEAD_BYTES):
             break
-    return lines
+    return rows, offsets
 
 
-def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return list(itertools.islice(rows, _HEAD_ROWS))
-
-
-def _fit(lines: list[str], separator: str) -> tuple[bool, float, float]:
+def _fit(text: bytes, separator: str) -> tuple[bool, float, float]:
     """Whether a separator yields numbers or names, and its shares of even rows and of numbers."""
-    rows = [row for row in _split(lines, separator) if filled_width(row)]
+    rows = list(filter(filled_width, _head(text, separator)[0]))
     if not rows:
         return False, 0, 0.0
     width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
@@ -140,29 +139,24 @@ def _fit(lines: list[str], separator: str) -> tuple[bool, float, float]:
     return is_table, alike / len(rows), share
 
 
-def _layout(lines: list[str], separator: str, *, has_sep_line: bool) -> _Layout:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    records, ends = [], [0]
-    for record in itertools.islice(reader, _HEAD_ROWS):
-        records.append(record)
-        ends.append(reader.line_num)
-    if has_sep_line:
+def _layout(text: bytes, separator: str) -> _Layout:
+    records, offsets = _head(text, separator)
+    if _SEP_LINE.match(text):
         records[0] = []
     limits.refuse_many_columns(max(map(len, records)) if separator != " " else len(records[-1]))
     header = find_header(records)
-    start = len("".join(lines[: ends[header.first_row]]).encode())
     sample = [row for row in records[header.first_row :] if filled_width(row)]
     if not sample and len(records) == _HEAD_ROWS:
         sample = [header.names]
-    cells = itertools.islice(itertools.chain.from_iterable(sample), _SAMPLED_CELLS)
-    return _Layout(separator, header, start, sample, decimal_mark(cells) or ".")
+    cells = islice(chain.from_iterable(sample), _SAMPLED_CELLS)
+    return _Layout(separator, header, offsets[header.first_row], sample, decimal_mark(cells) or ".")
 
 
 def _column_type(layout: _Layout, at: int) -> pa.DataType:
     """Fractions go straight to floats. The rest is read as text, to keep what it says."""
     names = layout.header.names
     whole = (row for row in layout.sample if len(row) == len(names))
-    rows = list(itertools.islice(whole, max(8, _SAMPLED_CELLS // len(names))))
+    rows = list(islice(whole, max(8, _SAMPLED_CELLS // len(names))))
     fraction = re.compile(rf"-?(0|[1-9][0-9]*)[{layout.decimal}][0-9]+([eE][+\-]?[0-9]+)?")
     cells = [row[at] for row in rows if row[at].lower() not in MISSING]
     is_fraction = any(map(fraction.fullmatch, cells)) and all(map(is_number, cells))
@@ -223,7 +217,7 @@ def _read_untidy(text: bytes, layout: _Layout) -> tuple[pa.Table, pd.Index, dict
     numbers = np.delete(np.arange(1, total + 1), [number - 1 for number, _ in odd_rows])
     mended, broken = {}, {}
     for number, line in odd_rows:
-        row = next(iter(_split(io.StringIO(line, newline=""), layout.separator)), [])
+        row = next(iter(_head(line.encode(), layout.separator)[0]), [])
         if not filled_width(row) or row[0].startswith("#"):
             continue
         if number == total and line.count('"') % 2 and "\n" in line.rstrip():

@@ -105,12 +105,9 @@ def parse_parquet(parts: Mapping[str, bytes]) -> Sheet:
         values = pa.array(folders[name].replace("__HIVE_DEFAULT_PARTITION__", ""), pa.string())
         owners = np.arange(len(files)).repeat(sizes)
         columns.append((name, typed_column(name, values, ".", MISSING).take(owners)))
-    index = pd.RangeIndex(len(table))
-    if described := (table.schema.pandas_metadata or {}).get("index_columns"):
-        stored = [name for name in described if name in table.column_names]
-        frames = [part.select(stored).to_pandas() for part in tables]
-        if sum(map(len, frames)) == len(table) and (stored or not tables[1:]):
-            index = pd.concat(frames).index
-        columns = [pair for pair in columns if pair[0] not in stored]
-    sheet = with_index(columns, index)
+    described = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    stored = [name for name in described if name in table.column_names]
+    # An index that is only described, as a range, cannot follow rows that were dealt into parts.
+    index = table.select(stored).to_pandas().index if stored or not tables[1:] else pd.Index([])
+    sheet = with_index([pair for pair in columns if pair[0] not in stored], index)
     return sheet.noting(f"Read {len(files):,} Parquet parts as one table.") if tables[1:] else sheet

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from calibcore.core import limits
 from calibcore.core.phrases import listed
-from calibcore.core.table_columns import arrow_column
+from calibcore.core.table_columns import arrow_column, is_text
 from calibcore.errors import InputError
+from calibcore.reading.formats.cells import NAME_BYTES, typed_column
 from calibcore.reading.formats.frames import with_index
 from calibcore.reading.formats.sheet import Sheet, flat_sheet
 from calibcore.reading.formats.workbook import grid_sheet
@@ -84,16 +85,17 @@ def _from_records(batches: Iterable[list[dict[str, Any]]]) -> Sheet:
     columns: dict[str, list[pa.Array]] = {}
     n_rows = n_cells = 0
     for records in batches:
-        keys = dict.fromkeys(chain(columns, chain.from_iterable(records)))
+        if not set().union(*records) <= columns.keys():
+            for key in dict.fromkeys(chain.from_iterable(records)):
+                columns.setdefault(key, [pa.nulls(n_rows)] if n_rows else [])
         n_cells += sum(map(len, records))
-        if limits.is_mostly_padding(len(keys) * (n_rows + len(records)), n_cells):
-            raise InputError(f"its records have {len(keys):,} different fields, and few in common")
-        limits.refuse_many_columns(len(keys))
-        for key in keys:
-            chunks = columns.setdefault(key, [pa.nulls(n_rows)] if n_rows else [])
+        if limits.is_mostly_padding(len(columns) * (n_rows + len(records)), n_cells):
+            raise InputError(f"its records have {len(columns):,} different fields, few in common")
+        limits.refuse_many_columns(len(columns))
+        for key, chunks in columns.items():
             chunks.append(arrow_column([record.get(key) for record in records]))
         n_rows += len(records)
-    return flat_sheet((key, _joined(columns.pop(key))) for key in list(columns))
+    return flat_sheet(_typed(key, _joined(columns.pop(key))) for key in list(columns))
 
 
 def _joined(chunks: list[pa.Array]) -> pa.Array | pa.ChunkedArray:
@@ -127,7 +129,7 @@ def _from_mapping(mapping: dict[str, Any]) -> Sheet | None:
 def _from_split(names: list[Any], rows: list[list[Any]], index: list[Any] | None) -> Sheet:
     """As pandas writes with orient="split"."""
     cells = zip(*rows, strict=True) if rows else [()] * len(names)
-    columns = [(str(n), arrow_column(list(own))) for n, own in zip(names, cells, strict=True)]
+    columns = [_typed(str(n), arrow_column(list(own))) for n, own in zip(names, cells, strict=True)]
     labels = [tuple(label) if isinstance(label, list) else label for label in index or ()]
     return with_index(columns, pd.Index(labels or range(len(rows))))
 
@@ -153,4 +155,14 @@ def _from_keyed(mapping: dict[str, dict[str, Any]]) -> Sheet | None:
 
 def _from_columns(columns: dict[str, list[Any]]) -> Sheet:
     limits.refuse_many_columns(len(columns))
-    return flat_sheet((name, arrow_column(cells)) for name, cells in columns.items())
+    return flat_sheet(_typed(name, arrow_column(cells)) for name, cells in columns.items())
+
+
+def _typed(name: str, column: pa.Array) -> tuple[str, pa.Array]:
+    """Scripts often copy a CSV's cells over as strings, so short ones are read as such cells are.
+
+    JSON has a null of its own, so "none" is a word.
+    """
+    if is_text(column.type) and column.nbytes < NAME_BYTES * len(column):
+        column = typed_column(name, column.cast(pa.string()), ".", markers=())
+    return name, column

@@ -5,7 +5,7 @@ import math
 import zipfile
 from collections import defaultdict
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -19,22 +19,13 @@ from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet, flat_sheet
 
 _SPLITS = {"train", "val", "valid", "validation", "dev", "cal", "calib", "calibration", "test"}
-
-
-class _Pickled(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "it holds pickled Python objects, which are never loaded. Save plain numeric or "
-            "text arrays"
-        )
+_PICKLED = "it holds pickled objects, which are never loaded. Save plain numeric or text arrays"
 
 
 def parse_npy(data: bytes) -> Sheet:
-    file = io.BytesIO(data)
-    shape, is_fortran, dtype = _read_header(file, len(data))
-    values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
-    array = values.reshape(shape, order="F" if is_fortran else "C")
-    return _sheet({"scores" if dtype.kind == "f" else "values": _rows_first(array, set())})
+    if (array := _array(io.BytesIO(data), data)) is None:
+        raise InputError(_PICKLED)
+    return _sheet({"scores" if array.dtype.kind == "f" else "values": _rows_first(array, set())})
 
 
 def parse_npz(archive: zipfile.ZipFile) -> list[Sheet]:
@@ -42,17 +33,12 @@ def parse_npz(archive: zipfile.ZipFile) -> list[Sheet]:
     groups: dict[tuple[str, int], dict[str, Array]] = defaultdict(dict)
     classes: tuple[str, ...] = ()
     notes, arrays = [], {}
-    for member in archive.infolist():
-        name = member.filename.removesuffix(".npy")
+    for member in archive.namelist():
         with archive.open(member) as file:
-            try:
-                _read_header(file, member.file_size)
-            except _Pickled:
-                notes.append(f"Skipped {name!r}: pickled objects are never loaded.")
-                continue
-            file.seek(0)
-            array = npy.read_array(file, allow_pickle=False)
-        if names.is_class_list(name) and array.ndim == 1 and len(set(array)) == len(array):
+            name, array = member.removesuffix(".npy"), _array(file)
+        if array is None:
+            notes.append(f"Skipped {name!r}: pickled objects are never loaded.")
+        elif names.is_class_list(name) and array.ndim == 1 and len(set(array)) == len(array):
             classes = tuple(array.astype(str).tolist())
         elif array.ndim and array.size:
             arrays[name] = array
@@ -62,7 +48,7 @@ def parse_npz(archive: zipfile.ZipFile) -> list[Sheet]:
         array = _rows_first(array, lengths)
         groups[split, len(array)][name] = array
     if not groups:
-        raise _Pickled() if notes else InputError("it holds no rows")
+        raise InputError(_PICKLED if notes else "it holds no rows")
     if len(groups) == 2 and all(len(arrays) == 1 for arrays in groups.values()):
         sizes = [f"{next(iter(arrays))} has {key[1]:,}" for key, arrays in groups.items()]
         raise InputError(f"its arrays differ in their number of rows: {listed(sizes, show=str)}")
@@ -80,16 +66,16 @@ def _rows_first(array: Array, lengths: set[int]) -> Array:
     return array if first > second else array.swapaxes(0, 1)
 
 
-def _read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+def _array(file: IO[bytes], whole: bytes = b"") -> Array | None:
+    """None if it is pickled. `numpy.load` would copy `whole`, and take memory before any check."""
     is_first_version = npy.read_magic(file) == (1, 0)
     read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, is_fortran, dtype = read(file)
     if dtype.hasobject:
-        raise _Pickled()
-    refuse_many_values(math.prod(shape))
-    if file.tell() + math.prod(shape) * dtype.itemsize > size:
-        raise InputError(f"it is cut off: there is too little data for an array of shape {shape}")
-    return shape, is_fortran, dtype
+        return None
+    refuse_many_values(size := math.prod(shape))
+    values = np.frombuffer(memoryview(whole)[file.tell() :] or file.read(), dtype, size)
+    return values.reshape(shape, order="F" if is_fortran else "C")
 
 
 def _sheet(arrays: dict[str, Array]) -> Sheet:

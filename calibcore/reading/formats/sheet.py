@@ -47,8 +47,10 @@ class RawFile:
             limits.refuse_large_file(str(path), size := Path(path).stat().st_size)
             with Path(path).open("rb") as file:  # A pipe has no size, and may have no end.
                 return cls(str(path), file.read(size or limits.MAX_FILE_BYTES + 1))
-        except OSError as error:
-            raise InputError(f"Cannot open {path}: {error.strerror}.") from error
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot open {path}: {getattr(error, 'strerror', error)}.") from error
 
 
 def _zipped_folder(folder: Path) -> bytes:

@@ -34,8 +34,10 @@ def parse_workbook(data: bytes, archive: zipfile.ZipFile | None = None) -> list[
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        percent = survey(archive, about.name) if archive and "xl/workbook.xml" in members else set()
-        can_merge = "content.xml" not in members
+        percent, can_merge = set[int](), "content.xml" not in members
+        if archive and "xl/workbook.xml" in members:
+            percent, can_merge = survey(archive, about.name)
+        # To find merged cells, calamine reads the worksheet a second time.
         worksheet = book.get_sheet_by_name(about.name, load_merged_cells=can_merge)
         limits.refuse_large_worksheet(worksheet.height * worksheet.width)
         rows, (top, left) = worksheet.to_python(), worksheet.start or (0, 0)
@@ -56,7 +58,7 @@ def parse_workbook(data: bytes, archive: zipfile.ZipFile | None = None) -> list[
 def grid_sheet(rows: list[list[Any]], rows_above: int = 0) -> Sheet:
     """Rows of equal length, which may start with titles and a header."""
     limits.refuse_many_columns(len(rows[0]) if rows else 0)
-    filled = [at for at, row in enumerate(rows) if row.count("") < len(row)]
+    filled = [at for at, row in enumerate(rows) if any(row) or row.count("") < len(row)]
     header = find_header([list(map(_as_text, rows[at])) for at in filled[:_HEAD_ROWS]])
     if not (body := [rows[at] for at in filled[header.first_row :]]):
         raise InputError("it has a header but no rows")

@@ -19,13 +19,17 @@ _STYLED_NUMBER = re.compile(rb' r="([A-Z]{1,3})[0-9]+" (?:t="n" )?s="([0-9]+)"(?
 _BLOCK_BYTES = 1 << 23
 
 
-def survey(archive: zipfile.ZipFile, name: str) -> set[int]:
-    """The columns that are shown as percentages. Refuses a sheet too large to lay out as a grid."""
-    styles, shown = _percent_styles(archive), Counter[bytes]()
+def survey(archive: zipfile.ZipFile, name: str) -> tuple[set[int], bool]:
+    """The columns that are shown as percentages, and whether any cells are merged.
+
+    Refuses a sheet too large to lay out as a grid.
+    """
+    styles, shown, has_merges = _percent_styles(archive), Counter[bytes](), False
     n_cells, filled, right, bottom = 0, 0, (0, ""), (0, "")
     for block in _blocks(archive, _path_of(archive, name)):
         # calamine takes memory for the rectangle around all cells, and aborts without it.
         limits.refuse_large_worksheet(n_cells := n_cells + block.count(b"c>"))
+        has_merges |= b"mergeCell" in block
         if styles and not filled:
             shown.update(at for at, style in _STYLED_NUMBER.findall(block) if int(style) in styles)
         if cells := pa.array(_FILLED_CELL.findall(block), pa.string()):
@@ -41,7 +45,7 @@ def survey(archive: zipfile.ZipFile, name: str) -> set[int]:
             f"worksheet {name!r} has only {filled:,} filled cells, but they reach as far as {far}. "
             "Delete what lies far from the table"
         )
-    return {_position(letters.decode()) for letters, count in shown.items() if count > 1}
+    return {_position(at.decode()) for at, count in shown.items() if count > 1}, has_merges
 
 
 def refuse_far_rows(content: bytes) -> None:

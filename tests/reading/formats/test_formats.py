@@ -372,3 +372,20 @@ def test_a_series_keeps_its_name_and_index():
 def test_a_long_run_of_blank_lines_costs_no_rows(end):
     text = end.join([b"label,prob", b"1,0.9", end * 100_000, b"0,0.2"])
     assert read(RawFile("blank.csv", text)).row_numbers.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("shuffled", ["prob", "label"])
+def test_either_file_s_shuffled_index_is_asked_about(shuffled):
+    other = "label" if shuffled == "prob" else "prob"
+    frames = FRAME[[shuffled]].iloc[[1, 0, 3, 2, 5, 4]], FRAME[[other]]
+    files = [frame.to_json(orient="split").encode() for frame in frames]
+    with pytest.raises(Ambiguity, match="same index in different orders"):
+        from_bytes(*files)
+    (model,) = from_bytes(*files, id="index").models.values()
+    assert sorted(model.scores[model.labels == 1]) == [0.55, 0.71, 0.92]
+
+
+@pytest.mark.parametrize("path", ["x\0", "\ud83d"])
+def test_a_path_that_no_file_can_have_is_refused(path):
+    with pytest.raises(InputError, match="Cannot open"):
+        parse(path)

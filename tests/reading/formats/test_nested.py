@@ -117,3 +117,16 @@ def test_deep_nesting_is_refused_by_name(depth, opening, closing):
 def test_records_with_no_fields_in_common_are_refused():
     with pytest.raises(InputError, match="3,000 different fields"):
         parse(jsonl({f"k{at}": 1} for at in range(3_000)))
+
+
+def test_strings_are_read_as_the_cells_of_delimited_text_are():
+    rows = [
+        {"id": "007", "cost": "12.50", "site": " São\u00a0Paulo ", "filter": "none"},
+        {"id": "008", "cost": "", "site": "São Paulo", "filter": "none"},
+    ]
+    assert sheet_of(jsonl(rows)).frame.fillna({"cost": -1}).to_dict("list") == {
+        "id": ["007", "008"],
+        "cost": [12.5, -1],
+        "site": ["São Paulo"] * 2,
+        "filter": ["none"] * 2,
+    }
