@@ -63,7 +63,16 @@ def find_header(records: Sequence[Record]) -> Header:
         return Header([f"column {at + 1}" for at in range(width)], start, tuple(notes))
     if all(cell.isdigit() for cell in rows[found] if cell):
         notes.append("The first row numbers the columns, so it is taken as the header.")
-    return Header(_aligned(rows[found], body), found + 1, tuple(notes))
+    if has_units := _gives_units(rows.get(found + 1, ()), numeric):
+        notes.append("Skipped a row of units under the header.")
+    return Header(_aligned(rows[found], body), found + 1 + has_units, tuple(notes))
+
+
+def _gives_units(row: Record, numeric: list[int]) -> bool:
+    """Whether it has only words, and only over numbers. As a case, it would make those text."""
+    filled = [at for at, cell in enumerate(row) if cell.lower() not in MISSING]
+    are_units = all(at in numeric and not is_value(row[at]) for at in filled)
+    return len(numeric) > 1 and bool(filled) and are_units
 
 
 def _is_numeric(cells: list[str]) -> bool:

@@ -389,3 +389,9 @@ def test_either_file_s_shuffled_index_is_asked_about(shuffled):
 def test_a_path_that_no_file_can_have_is_refused(path):
     with pytest.raises(InputError, match="Cannot open"):
         parse(path)
+
+
+def test_a_row_of_units_leaves_its_columns_numbers():
+    dataset = from_bytes(b"site,cost,label,prob\n,$,-,-\na,2.5,1,0.9\nb,3.5,0,0.2\n")
+    assert dataset.table.cost.tolist() == [2.5, 3.5]
+    assert "Skipped a row of units under the header." in dataset.notes
