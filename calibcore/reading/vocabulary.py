@@ -5,15 +5,13 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
+from calibcore.core.column_names import split_name
 from calibcore.core.read_options import FileScale
-
-_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*|\d+|%")
 
 _TOOL_HEADERS = {
     r"^\$(?:XF|XS|KNN|[A-Z])[CP]-": "confidence ",  # SPSS Modeler, as in $RC-churn
     r"^\$(?:XF|XS|KNN|[A-Z])-": "predicted ",  # SPSS Modeler, as in $R-churn
     r"^Scored ": "predicted ",  # Azure Machine Learning
-    r"^_LEVEL_$": "positive class",  # SAS
     r"^\.hat$": "leverage",  # broom
     r"^resolved_to$": "resolution",  # ForecastBench
     r"(?i)^decision[ _]?(function|value|score)$": "decision score",  # scikit-learn, LIBSVM
@@ -70,7 +68,6 @@ _NAMES = {
     "item": "question prompt text item image case input problem sentence",
     "options": "choices options candidates",
     "classes": "classes classnames labelnames targetnames",
-    "positive": "positiveclass positivelabel poslabel eventlevel",
     "resolved": "resolved isresolved",
     "samples": "samples sampledanswers sampleanswers sampledresponses generations completions "
     "responses votes",
@@ -113,13 +110,10 @@ ROLE_WORDS = _SCORE_WORDS | _of_kind("truth", "label", "right") | {"is", "class"
 
 @lru_cache(maxsize=1 << 15)
 def words(name: str) -> tuple[str, ...]:
-    """
-    >>> words("yPredProba_1")
-    ('y', 'pred', 'proba', '1')
-    """
+    """With a known tool's header put into plain words."""
     for header, meaning in _TOOL_HEADERS.items():
         name = re.sub(header, meaning, name)
-    return tuple(word.casefold() for word in _WORD.findall(name))
+    return split_name(name)
 
 
 def key(name: str) -> str:

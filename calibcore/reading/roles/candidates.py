@@ -6,15 +6,12 @@ from functools import cached_property
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
 from calibcore.reading import vocabulary as names
-from calibcore.reading.outcome_words import outcome_of_class
-from calibcore.reading.roles.evidence import association
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.vocabulary import Trust
 
 _MOST_CLASSES = 2_000
 _MOST_COMPARED = 12
-_MOST_TRIED = 30
 
 
 class Candidates:
@@ -50,24 +47,15 @@ class Candidates:
         """As toxic is for pred_toxic, and vit_correct for vit_conf."""
         alike = [] if scores.is_per_class else self._by_subject[names.subject_of(scores.name)]
         found = [c for c in alike if c.is_discrete and c.n_values <= 4]
-        return [c for c in found if c in self.given or not (self.given or _is_output(c))]
+        outputs = [c for c in found if self.given or names.score_strength(c.name)]
+        return [column for column in found if column in self.given or column not in outputs]
 
-    def unnamed(self, scores: Scores) -> list[Column]:
-        """All the others. In a wide table, only the numbers that move most with the scores."""
-        # Where there may be no labels, a 0/1 column is as likely to be a feature.
+    @cached_property
+    def unnamed(self) -> list[Column]:
+        """All the others. Where there may be no labels, a 0/1 column is as likely a feature."""
         if self.given or not self.options.need_labels:
             return []
-        found = [c for c in self.discrete if c not in self.named and c not in self.predictions]
-        p = scores.probabilities
-        guides = [(p.argmax(axis=1) if scores.is_per_class else p, scores.step)]
-        guides += [(column.numbers, 1) for column in self.predictions if column.is_numeric]
-
-        def closeness(column: Column) -> float:
-            return max(abs(association(column.numbers[::step], own)) for own, step in guides)
-
-        numeric = (c for c in found if c.is_numeric and c.n_values > 1)
-        dropped = set(sorted(numeric, key=closeness)[:-_MOST_TRIED])
-        return [column for column in found if column not in dropped]
+        return [c for c in self.discrete if c not in self.named and c not in self.predictions]
 
     @cached_property
     def discrete(self) -> list[Column]:
@@ -101,34 +89,22 @@ class Candidates:
             if column.is_discrete
         ]
 
-    def predictions_of(self, label: Column, scores: Scores, *, has_unnamed: bool) -> list[Column]:
-        """With `has_unnamed`, any column in the label's classes may be the prediction."""
+    def predictions_of(self, label: Column, scores: Scores) -> list[Column]:
+        """Those named as predictions, and any others that hold the label's classes."""
         found = self.predictions
         if self.options.predicted is not None:
             return found
-        if label not in self.named:
-            found = [column for column in found if _is_among(label, column)]
-        if has_unnamed:
-            # Not every pair of a wide table's columns can be tried.
-            is_few = len(self.discrete) <= _MOST_COMPARED
-            others = self.discrete if is_few or label in self.named else self.named
-            found = found + [c for c in others if c not in found and _is_among(c, label)]
-        found = [column for column in found if column not in (label, *scores.columns)]
+        # Not every pair of a wide table's columns can be tried.
+        others = self.discrete if len(self.discrete) <= _MOST_COMPARED else [*found, *self.named]
+        found = [*found * (label in self.named), *(c for c in others if c.is_among(label))]
+        found = [c for c in dict.fromkeys(found) if c not in (label, *scores.columns)]
         own = names.own_words(scores.name)
         return [c for c in found if own and names.own_words(c.name) == own] or found
 
-    def called(self, kind: str) -> list[Column]:
-        return [column for column in self.free if names.is_called(column.name, kind)]
-
-    @cached_property
-    def positive(self) -> str | None:
-        """SAS and others write the class that the scores are for in a column of its own."""
-        return next((c.levels.names[0] for c in self.called("positive") if c.n_values == 1), None)
-
     def resolved(self, label: Column) -> str | None:
         """Forecasting sites fill in a question's resolution before they flag it as resolved."""
-        flags = self.called("resolved") if names.key(label.name) == "resolution" else []
-        return next((column.name for column in flags if column.is_indicator), None)
+        others = self.free if names.key(label.name) == "resolution" else []
+        return next((c.name for c in others if names.is_called(c.name, "resolved")), None)
 
     @cached_property
     def _by_subject(self) -> dict[frozenset[str], list[Column]]:
@@ -137,16 +113,3 @@ class Candidates:
             if subject := names.subject_of(column.name):
                 found[subject].append(column)
         return found
-
-
-def _is_output(column: Column) -> bool:
-    return names.score_strength(column.name) > 0 or names.is_predicted(column.name)
-
-
-def _is_among(column: Column, other: Column) -> bool:
-    """Whether its values are the other column's classes."""
-    if column.is_verdict or not column.classes:
-        return False
-    are_words = None not in map(outcome_of_class, [*column.classes, *other.classes][:6])
-    is_as_varied = 2 * len(column.classes) > min(len(other.classes), 6)
-    return are_words or (is_as_varied and column.levels.share(other.classes.__contains__) > 0.8)

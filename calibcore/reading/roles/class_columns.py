@@ -1,6 +1,5 @@
 """Find the columns that hold one model's score for each class, and the class that each is for."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from os.path import commonprefix
 
 import numpy as np
 
+from calibcore.core.column_names import word_spans
 from calibcore.core.labels import label_key
 from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
@@ -16,9 +16,6 @@ from calibcore.reading.roles.profile import Column, stacked, sums_to_one
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.vocabulary import Trust
 
-_BOUNDARY = re.compile(
-    r"(?<=[\W_])(?<![\W_]-)(?=[^\W_]|-\d)|(?<=[^\W\d_])(?=\d)|(?<=[a-z])(?=[A-Z])"
-)
 _SEPARATORS = " _.-:=/([{}])'\""
 _MOST_SEARCHED = 60
 
@@ -66,14 +63,12 @@ def find_families(columns: list[Column], labels: Sequence[Column], sheet: Sheet)
         if not (names.has(column.name, "feature") and column.n_values == 1)  # A learning rate.
     ]
     indicators = [column for column in columns if column.kind != "O" and column.is_indicator]
-    for propose in (_named_groups, _summing_groups):
-        groups = map(family_of, propose([c for c in numeric if c not in taken], labels))
-        fits = ((_fit(family, labels, indicators), family) for family in groups)
-        ranked = sorted(((f, family) for f, family in fits if f), key=lambda pair: pair[0])
-        for _, family in reversed(ranked):
-            if taken.isdisjoint(family.columns):
-                found.append(family)
-                taken.update(family.columns)
+    groups = {tuple(group) for group in _groups(numeric, labels) if len(group) > 1}
+    fits = {family: _fit(family, labels, indicators) for family in map(family_of, groups)}
+    for family in sorted(filter(fits.get, fits), key=lambda f: (fits[f], f.model.scores))[::-1]:
+        if taken.isdisjoint(family.columns):
+            found.append(family)
+            taken.update(family.columns)
     return [replace(family, trust=_trust(family, labels)) for family in found]
 
 
@@ -133,31 +128,37 @@ def _is_score_list(column: Column, columns: list[Column]) -> bool:
 def _affix_groups(columns: Sequence[Column]) -> list[list[Column]]:
     groups: dict[tuple[str, str], list[Column]] = defaultdict(list)
     for column in columns:
-        for cut in _BOUNDARY.finditer(column.name):
-            groups[column.name[: cut.start()], ""].append(column)
-            groups["", column.name[cut.start() :]].append(column)
-    return [group for group in groups.values() if len(group) > 1]
+        for cut, _ in word_spans(column.name):
+            groups[column.name[:cut], ""].append(column)
+            groups["", column.name[cut:]].append(column)
+    return [group for affix, group in groups.items() if any(affix) and len(group) > 1]
 
 
-def _named_groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[list[Column]]:
-    """Columns that share a part of their names, or are named as the labels are."""
+def _groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[list[Column]]:
+    """Columns that share a part of their names, are named as the labels are, or sum to 1."""
     levels = {key for label in labels for key in label.levels.keys}
     fractions = [column for column in numeric if column.is_fractional]
-    groups = [[c for c in fractions if test(c.name)] for test in (str.isdigit, names.is_unnamed)]
+    yield from ([c for c in fractions if test(c.name)] for test in (str.isdigit, names.is_unnamed))
+    yield [c for c in numeric if label_key(c.name) in levels and c not in labels]
     # A class that a model is always sure about has only 0 and 1 in its column.
     usable = [c for c in numeric if c.is_fractional or c.is_indicator or names.scale_hint(c.name)]
     for group in _affix_groups(usable):
-        rests = family_of(group).classes or [""] * len(group)
-        pairs = zip(group, rests, strict=True)
+        pairs = zip(group, family_of(group).classes or [""] * len(group), strict=True)
         kept = [column for column, rest in pairs if label_key(rest) in levels or _is_class(rest)]
-        groups += [kept, [column for column in kept if column.is_fractional]]
-        groups += [group] if kept != group and sums_to_one(stacked(group)) else []
-    named = {c for c in numeric if label_key(c.name) in levels and c not in labels}
-    # A rare class may never be a label. Its column is the one that completes the sum.
-    for extra in [None, *(c for c in fractions[:_MOST_SEARCHED] if named and c not in named)]:
-        group = [column for column in numeric if column in named or column is extra]
-        groups += [group] if extra is None or sums_to_one(stacked(group)) else []
-    return (group for group in groups if len(group) > 1)
+        yield from (kept, [column for column in kept if column.is_fractional])
+    shares = [column for column in fractions if column.share_in_unit > 0.9]
+    with_certain = [c for c in numeric if c in shares or (c.is_indicator and c not in labels)]
+    summing = (fractions, shares, *map(_making_a_whole, (shares, with_certain)))
+    yield from (group for group in summing if group and sums_to_one(stacked(group)))
+
+
+def _making_a_whole(pool: list[Column]) -> list[Column]:
+    """Least squares finds the columns that sum to 1, whatever their names."""
+    if not 2 < len(pool) <= _MOST_SEARCHED:
+        return []
+    matrix = np.nan_to_num(stacked(pool)).clip(0, 1).astype(np.float64)
+    weights = np.linalg.lstsq(matrix, np.ones(len(matrix)))[0]
+    return [column for column, weight in zip(pool, weights, strict=True) if weight > 0.3]
 
 
 def _is_class(rest: str) -> bool:
@@ -167,20 +168,6 @@ def _is_class(rest: str) -> bool:
     return not (
         is_summary or names.has(first, "statistic", "confidence", "probability", "predicted")
     )
-
-
-def _summing_groups(numeric: list[Column], labels: Sequence[Column]) -> Iterator[list[Column]]:
-    """Columns that sum to 1, whatever their names and wherever they stand."""
-    fractions = [column for column in numeric if column.is_fractional]
-    shares = [column for column in fractions if column.share_in_unit > 0.9]
-    groups = [fractions, shares]
-    with_certain = [c for c in numeric if c in shares or (c.is_indicator and c not in labels)]
-    for pool in (shares, with_certain):
-        if 2 < len(pool) <= _MOST_SEARCHED:
-            matrix = np.nan_to_num(stacked(pool)).clip(0, 1).astype(np.float64)
-            weights = np.linalg.lstsq(matrix, np.ones(len(matrix)))[0]
-            groups.append([c for c, weight in zip(pool, weights, strict=True) if weight > 0.3])
-    return (group for group in groups if len(group) > 1 and sums_to_one(stacked(group)))
 
 
 def _fit(
@@ -205,40 +192,35 @@ def _fit(
         return (True, covered, exact, len(columns)) if is_plausible else None
     is_bare = family.name.lower() in ("", "class")
     is_spelled = label and label.is_text and covered > 0.99 and len(label.classes) == len(columns)
-    if not (strength or is_bare or is_spelled):
-        return None
-    is_in_unit = all(column.share_in_unit == 1 for column in columns)
-    marked = {names.own_words(column.name) for column in indicators}
-    if all(names.own_words(column.name) in marked - {frozenset()} for column in columns):
-        fits = not is_in_unit and bool(one_hot_columns(family, indicators))
-    elif label and covered > 0.5 and len(label.classes) > 2:
-        fits = True
-    elif label and covered > 0.99:
-        fits = len(columns) == 2 or not is_in_unit
-    else:
-        fits = _fits_by_position(family, labels, is_in_unit=is_in_unit)
+    fits = (strength or is_bare or is_spelled) and _are_classes(family, labels, indicators, covered)
     return (False, covered, 0, len(columns)) if fits else None
 
 
-def _fits_by_position(family: Scores, labels: Sequence[Column], *, is_in_unit: bool) -> bool:
-    """Beside two labels, a group that neither sums to 1 nor is named for them is several models."""
-    has_many = any(len(label.classes) > 2 for label in labels)
-    if not family.classes:
-        # Features are numbered too, but there are seldom about as many labels as features.
-        is_as_many = any(len(c.classes) > min(len(family.columns) / 2, 10) for c in labels)
-        return (is_as_many or not labels) and (has_many or not is_in_unit)
+def _are_classes(
+    family: Scores, labels: Sequence[Column], indicators: Sequence[Column], covered: float
+) -> bool:
+    """For columns that do not sum to 1, which may as well be several models or labels."""
+    size, is_in_unit = len(family.columns), all(c.share_in_unit == 1 for c in family.columns)
+    marked = {names.own_words(column.name) for column in indicators} - {frozenset()}
+    if all(names.own_words(column.name) in marked for column in family.columns):
+        return not is_in_unit and bool(one_hot_columns(family, indicators))
+    # Features are numbered too, but there are seldom about as many labels as features.
+    has_many = any(len(label.classes) > max(min(size / 2, 10), 2) for label in labels)
+    if covered > 0.5:
+        return has_many or (covered > 0.99 and (size == 2 or not is_in_unit))
     is_logit = names.scale_hint(family.name) in ("logit", "log-probability")
-    if has_many and names.score_strength(family.name) == 2:
-        return len(family.columns) > 2 and not names.is_confidence(family.name)
-    is_numbered = {"0", "1"} <= set(family.classes)
-    return (is_logit and (is_numbered or not labels)) or (not family.name and is_numbered)
+    is_named = names.score_strength(family.name) == 2 and not names.is_confidence(family.name)
+    if has_many:
+        return size > 2 and (is_named or not family.classes)
+    is_bare = not family.classes and not is_in_unit and (size == 2 or not labels)
+    return is_bare or (is_logit and ({"0", "1"} <= {*family.classes} or not labels))
 
 
 def _shared_prefix(titles: list[str]) -> str:
     common = commonprefix(titles)  # noqa: RUF071
     for size in range(min(len(common), min(map(len, titles)) - 1), 0, -1):
         is_role = names.key(common[:size]) in names.ROLE_WORDS and size > 3
-        is_cut = all(_BOUNDARY.match(title, size) for title in titles)
+        is_cut = all(size in dict(word_spans(title)) for title in titles)
         if is_cut or (is_role and common[size - 1].isalpha()):
             return common[:size]
     return ""

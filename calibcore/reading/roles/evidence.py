@@ -55,16 +55,13 @@ class Evidence:
         return self.skill > 0 or (self.is_related and self.separation > _GOOD_SEPARATION)
 
     @property
-    def is_borne_out(self) -> bool:
-        return self.is_related and not self.is_exact
-
-    @property
-    def beats_base_rate(self) -> bool:
-        return self.skill > 0 and self.is_unrefuted
-
-    @property
     def stands(self) -> bool:
         return self.skill > 0 and self.is_related
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the scores beat the base rate, as clearly as their number allows."""
+        return self.skill > 0 and (self.is_related or not self.can_tell)
 
     @property
     def is_too_exact(self) -> bool:
@@ -91,23 +88,6 @@ def of_scores(probabilities: Floats, outcomes: Ints) -> Evidence:
         float(z / np.sqrt(12 * len(y) * y.var())),
         max(abs(float((p - y).sum() / np.sqrt(len(y) * y.var()))), abs(association(p, p - y))),
     )
-
-
-def of_agreement(truth: Ints, guess: Ints, confidence: Floats) -> Evidence:
-    """For predicted classes, with both columns in the same codes."""
-    is_known = (truth >= 0) & (guess >= 0) & np.isfinite(confidence)
-    truth, guess, n = truth[is_known], guess[is_known], int(is_known.sum())
-    if not n:
-        return Evidence()
-    size = int(max(truth.max(), guess.max())) + 1
-    rates, guessed = (np.bincount(codes, minlength=size) / n for codes in (truth, guess))
-    accuracy, chance = float(np.mean(truth == guess)), float(rates @ guessed)
-    if chance in (0, 1):
-        return Evidence(n)
-    z = (accuracy - chance) / np.sqrt(chance * (1 - chance) / n)
-    skill = (accuracy - chance) / (1 - chance)
-    surprise = _surprise(confidence[is_known])
-    return Evidence(n, float(z), skill, accuracy == 1, surprise, float(z / np.sqrt(3 * n)))
 
 
 def is_above(high: Floats, low: Floats) -> bool:

@@ -1,10 +1,10 @@
 """One table in, its roles out: by what the user said, then by names that the values bear out."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
+from calibcore.core.column_names import word_spans
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
@@ -128,7 +128,7 @@ def _beside_signals(
 
     def is_about_the_answer(pairing: Pairing) -> bool:
         """A plain confidence is the model's own, but a retrieval_confidence need not be."""
-        name, shown = pairing.scores.name, pairing.for_scores
+        name, shown = pairing.scores.name, pairing.evidence
         is_own = not names.own_words(name) or names.has(name, "model") or is_stated(name)
         is_named = pairing.scores.rank is Trust.USUAL and (is_own or pairing.scores.is_per_class)
         return not pairing.question and (is_named or shown.is_related or not shown.can_tell)
@@ -150,7 +150,7 @@ def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> 
     named: list[str] = []
     lines = []
     for other in (other for other in others if other.scores.name not in roles.label_columns):
-        scores, found = other.scores, other.for_scores
+        scores, found = other.scores, other.evidence
         same = next((p.model.scores for p in models if scores.repeats(p.scores)), None)
         is_named = scores.rank >= Trust.VAGUE or names.scale_hint(scores.name) == "probability"
         is_model = any(found.stands and looks_like_model(other, lead) for lead in models[:1])
@@ -161,7 +161,8 @@ def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> 
             reason = "It could be a score, but another was chosen or suits better."
         if same or is_model or (is_named and scores.columns[0].is_fractional):
             lines += [ColumnRole(name, "unused", reason) for name in other.model.scores]
-        if same or is_named or scores.has_score_word or found.is_related:
+        is_possible = scores.rank is Trust.NONE or scores.has_score_word or found.is_related
+        if same or is_named or is_possible:
             named += other.model.scores
     return replace(roles, unused_scores=tuple(named), columns=tuple(lines))
 
@@ -209,9 +210,8 @@ def _nth(columns: tuple[str, ...], at: int) -> tuple[str, ...]:
 
 def _label_name(column: str) -> str:
     """Edema, from Edema_true or label.Edema."""
-    parts = re.split(r"([\W_]+)", column)
-    own = [at for at, part in enumerate(parts) if names.own_words(part)]
-    name = "".join(parts[own[0] : own[-1] + 1]) if own else column
+    own = [(start, end) for start, end in word_spans(column) if names.own_words(column[start:end])]
+    name = column[own[0][0] : own[-1][1]] if own else column
     return column if name.isdigit() else name
 
 

@@ -10,7 +10,7 @@ from calibcore.core.roles import ModelColumns
 from calibcore.numerics.arrays import Floats
 from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
-from calibcore.reading.outcome_words import LETTER_GRADES, PAIRS, outcome_of, outcome_of_class
+from calibcore.reading.outcome_words import LETTER_GRADES, PAIRS, outcome_of
 from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Answer, MissingRole
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.candidates import Candidates
@@ -35,22 +35,23 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
     if meaning != "positive" and not options.predicted and _is_grade(label, scores, table):
         graded = _of_grades(scores, label, table)
         return graded if meaning or table.given else _unless_cut(graded, table)
-    plain = _of_one_class(scores, label, table, positive or table.positive)
+    plain = _of_one_class(scores, label, table, positive)
     if meaning == "positive":
         return plain
-    has_unnamed = plain.outcomes is None or scores.is_never_below_half
-    predictions = table.predictions_of(label, scores, has_unnamed=has_unnamed)
-    guesses = [_of_predictions(scores, label, column) for column in predictions]
-    if not meaning and not plain.question and any(map(plain.has_outcomes_of, guesses)):
+    is_open = bool(meaning) or plain.outcomes is None or scores.is_never_below_half
+    columns = [c for c in table.predictions_of(label, scores) if is_open or c in table.predictions]
+    guesses = {column: _of_predictions(scores, label, column) for column in columns}
+    if not meaning and not plain.question and any(map(plain.has_outcomes_of, guesses.values())):
         return plain  # Every prediction is the positive class, so both readings are the same.
-    if fitting := [guess for guess in guesses if _is_confidence(guess, plain, table)]:
+    named = [guesses[column] for column in columns if column in table.predictions]
+    fitting = [guess for guess in named if is_open or _is_confidence(guess, plain, table)]
+    # A column with no telling name is the prediction only if the scores say where it is right.
+    if fitting := fitting or [g for g in guesses.values() if is_open and g.evidence.is_shown]:
         return _only_prediction(fitting)
     if meaning == "top-label":
         return _of_grades(scores, label, table)
-    if plain.outcomes is None:
-        return plain
-    if scores.is_never_below_half:
-        return _asking_if_confidence(plain, table, [g for g in guesses if g.evidence.is_related])
+    if scores.is_never_below_half and plain.outcomes is not None:
+        return _asking_if_confidence(plain, table, [*guesses.values()])
     return _checked_for_reversal(plain, table)
 
 
@@ -99,21 +100,14 @@ def _of_predictions(scores: Scores, label: Column, predicted: Column) -> Pairing
     model = replace(
         scores.model, label=(label.name,), predicted=predicted.name, meaning="top-label"
     )
-    true, guessed, classes = outcomes.shared_codes(label.levels, predicted.levels)
-    if _are_coded_apart(label, predicted, shares_any=bool(np.isin(true, guessed).any())):
+    if _are_coded_apart(label, predicted):
         return Pairing(scores, model).asking(
             f"{quoted(label.name)} holds {listed(label.classes, 4)}, but {quoted(predicted.name)} "
             f"holds {listed(predicted.classes, 4)}. The true and predicted classes must be written "
             "in the same way."
         )
-    confidence = scores.probabilities
-    if len(classes) == 2:
-        implied = np.select([guessed == 1, guessed == 0], [confidence, 1 - confidence], np.nan)
-        found = evidence.of_scores(implied, true)
-    else:
-        found = evidence.of_agreement(true, guessed, confidence)
     right = outcomes.of_predictions(label.levels, predicted.levels).known
-    return Pairing(scores, model, found, right, of_confidence=evidence.of_scores(confidence, right))
+    return Pairing(scores, model, evidence.of_scores(scores.probabilities, right), right)
 
 
 def _is_grade(label: Column, scores: Scores, table: Candidates) -> bool:
@@ -133,34 +127,25 @@ def _class_in_name(score: str, label: Column) -> str | None:
             return next((key for key in label.classes if outcome_of(key) == 0), "0")
     if label.is_verdict or label.n_values > 2_000:
         return None
-    for name in label.levels.spellings.values():
-        # A stray line among 0s and 1s is no class to be named for.
-        is_stray = label.share_of_outcomes > 0.8 and outcome_of_class(label_key(name)) is None
-        if not is_stray and names.is_named_for(score, name):
-            return name
-    return None
+    # A stray line among 0s and 1s is no class to be named for.
+    has_words = label.share_of_outcomes <= 0.8
+    spellings = label.levels.spellings
+    classes = (name for key, name in spellings.items() if has_words or outcome_of(key) is not None)
+    return next((name for name in classes if names.is_named_for(score, name)), None)
 
 
 def _is_confidence(guess: Pairing, plain: Pairing, table: Candidates) -> bool:
-    """Whether the scores are about a column's predicted classes, and not about one class."""
+    """For scores that could as well be one class's: whether they are about the predicted class."""
     scores, found = guess.scores, guess.evidence
-    label, predicted = (table.columns[n or ""] for n in (*guess.model.label, guess.model.predicted))
-    if predicted not in table.predictions:
-        is_likely = found.stands or (plain.outcomes is None and found.beats_base_rate)
-        return is_likely and guess.outcomes is not None and bool((guess.outcomes == 0).any())
-    if table.options.meaning or plain.outcomes is None or scores.is_never_below_half:
-        return True
-    is_cut = _high_class(scores, predicted) is not None
-    if guess.question or (is_cut and predicted.is_indicator):
+    predicted = table.columns[guess.model.predicted or ""]
+    is_binary = predicted.is_indicator or len(table.columns[plain.model.label[0]].classes) <= 2
+    if guess.question or (is_binary and _high_class(scores, predicted) is not None):
         return False
-    if len(outcomes.shared_codes(label.levels, predicted.levels)[2]) > 2:
-        return found.stands or (found.is_unrefuted and not plain.evidence.stands)
-    is_stated = names.is_confidence(scores.name) and (
-        found.is_related or not plain.evidence.is_related
-    )
     # The confidence in whichever class a cut-off picks is p above it, and 1 - p below.
     lowest = sum(side.min() for side in _sides(scores, predicted).values() if side.size)
-    return not is_cut and (is_stated or (lowest >= 0.999 and scores.scale != "logit"))
+    is_stated = names.is_confidence(scores.name) or len(predicted.classes) > 2
+    is_unrefuted = found.skill > plain.evidence.skill or not plain.evidence.is_related
+    return (is_stated and is_unrefuted) or (lowest >= 0.999 and scores.scale != "logit")
 
 
 def _high_class(scores: Scores, predicted: Column) -> str | None:
@@ -263,7 +248,7 @@ def _asking_if_confidence(plain: Pairing, table: Candidates, guesses: list[Pairi
     if (is_few or is_sure) and not names.is_confidence(scores.name):
         return plain
     title = quoted(label.name)
-    answers = [guess.as_answer("predicted") for guess in guesses[:3]]
+    answers = [guess.as_answer("predicted") for guess in guesses if guess.evidence.is_related]
     if label.is_indicator:
         grade = chance_that(scores, f"the answer is right, which {title} records")
         answers.append(Answer(grade, {"meaning": "top-label"}))
@@ -289,14 +274,10 @@ def _unless_cut(graded: Pairing, table: Candidates) -> Pairing:
 
 
 def _only_prediction(guesses: list[Pairing]) -> Pairing:
-    def merit(guess: Pairing) -> tuple[bool, bool, bool]:
-        is_named = names.is_predicted(guess.model.predicted or "")
-        return guess.question is None, guess.evidence.is_related, is_named
-
-    guesses = sorted(guesses, key=lambda guess: (-guess.evidence.z, guess.model.predicted))
-    best = max(guesses, key=merit)
-    alike = [guess for guess in guesses if merit(guess) == merit(best)]
-    if best.question or all(map(best.has_outcomes_of, alike)):
+    alike = [guess for guess in guesses if guess.evidence.is_related] or guesses
+    alike.sort(key=lambda guess: (not guess.fits, -guess.evidence.z, guess.model.predicted))
+    best, alike = alike[0], [guess for guess in alike if guess.fits]
+    if all(map(best.has_outcomes_of, alike)):
         return best
     question = f"Which column has the prediction that {quoted(best.scores.name)} is about?"
     return best.asking(question, (guess.as_answer("predicted") for guess in alike[:MOST_OFFERED]))
@@ -321,12 +302,12 @@ def _checked_for_reversal(plain: Pairing, table: Candidates) -> Pairing:
     return other.asking(question, (pairing.as_answer("positive") for pairing in (other, plain)))
 
 
-def _are_coded_apart(label: Column, predicted: Column, *, shares_any: bool) -> bool:
+def _are_coded_apart(label: Column, predicted: Column) -> bool:
     """As names beside numbers are, or numbers from 0 beside numbers from 1."""
+    true, guessed, _ = outcomes.shared_codes(label.levels, predicted.levels)
     low, high = sorted(({*label.classes}, {*predicted.classes}), key=lambda own: "0" not in own)
     are_numbers = [all(map(str.isdigit, own)) for own in (low, high)]
     if all(are_numbers) and len(low) > 2 and "0" in low and {str(int(k) + 1) for k in low} == high:
         return True
-    return (
-        bool(low and high) and not shares_any and (len(label.classes) > 1 or sum(are_numbers) == 1)
-    )
+    is_telling = bool(low and high) and (len(label.classes) > 1 or sum(are_numbers) == 1)
+    return is_telling and not np.isin(true, guessed).any()

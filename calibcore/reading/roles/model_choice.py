@@ -30,26 +30,20 @@ def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairi
     own = _own_outcomes(proposed, table)
     if (lead := _lead(proposed, own, table)) is None:
         return [], []
-    found = [
-        lead if scores is lead.scores else own.get(scores) or _beside(lead, scores, table)
-        for scores in proposed
-        if scores is lead.scores or scores.is_likely
-    ]
-    pairings = [pairing for pairing in found if pairing]
-    if lead.question:
-        return [lead], [pairing for pairing in pairings if pairing is not lead]
-    if table.options.score:
-        return (pairings, []) if len(pairings) == len(proposed) else ([], [])
+    own[lead.scores] = lead
+    pairings = [own.get(s) or _beside(lead, s, table) for s in proposed if s.is_likely or s in own]
+    if lead.question or table.options.score:
+        return ([lead], [p for p in pairings if p is not lead]) if lead.question else (pairings, [])
     models = without_repeats([p for p in pairings if p is lead or _is_model(p, lead)])
-    models.sort(
-        key=lambda p: (not p.for_scores.is_related, -p.scores.rank, not p.scores.is_per_class)
-    )
     others = [pairing for pairing in pairings if pairing not in models]
-    rivals = [p for p in pairings if p not in models or p.scores.rank < lead.scores.rank]
-    rivals = [p for p in rivals if _is_rival(p, lead) and not p.scores.repeats(lead.scores)]
-    if rivals or not _is_shown(lead):
-        likeliest = sorted({*models, *rivals}, key=lambda p: (-p.for_scores.skill, p.scores.name))
+    rivals = [p for p in pairings if _is_rival(p, lead, is_taken=p in models)]
+    is_shown = lead.scores.rank is Trust.NONE and lead.evidence.is_shown
+    if rivals or not (lead.scores.rank >= Trust.VAGUE or is_shown):
+        likeliest = sorted({*models, *rivals}, key=lambda p: (-p.evidence.skill, p.scores.name))
         return [_asking_which_scores(likeliest)], others
+    models.sort(
+        key=lambda p: (not p.evidence.is_related, -p.scores.rank, not p.scores.is_per_class)
+    )
     return models, others
 
 
@@ -57,12 +51,12 @@ def without_repeats(pairings: Sequence[Pairing]) -> list[Pairing]:
     """Two columns that are transforms of each other are one model: the fuller, plainer one."""
 
     def plainness(pairing: Pairing) -> tuple[object, ...]:
-        scores, is_open = pairing.scores, pairing.question is not None
+        scores = pairing.scores
         is_plain = pairing.model.meaning == "positive", scores.scale == "probability"
-        return not is_open, len(scores.columns), scores.is_per_class, is_plain, -len(scores.name)
+        return len(scores.columns), scores.is_per_class, is_plain, -len(scores.name), scores.name
 
     kept: list[Pairing] = []
-    for pairing in sorted(pairings, key=lambda p: (plainness(p), p.scores.name), reverse=True):
+    for pairing in sorted(pairings, key=plainness, reverse=True):
         if pairing.has_own_outcome or not any(pairing.scores.repeats(p.scores) for p in kept):
             kept.append(pairing)
     return [pairing for pairing in pairings if pairing in kept]
@@ -70,24 +64,22 @@ def without_repeats(pairings: Sequence[Pairing]) -> list[Pairing]:
 
 def looks_like_model(pairing: Pairing, lead: Pairing) -> bool:
     """With no telling name, a model is roughly calibrated, or ranks the cases as the lead does."""
-    found = pairing.for_scores
-    if pairing.scores.is_per_class or lead.scores.is_per_class or not found.can_tell:
-        return found.stands or not found.can_tell
+    found = pairing.evidence
+    if pairing.scores.is_per_class or lead.scores.is_per_class:
+        return found.stands
     likeness = evidence.likeness(pairing.scores.probabilities, lead.scores.probabilities)
     return likeness >= 0.75 or (found.skill > 0 and found.misfit < 2 and likeness >= 0.4)
 
 
 def _own_outcomes(proposed: list[Scores], table: Candidates) -> dict[Scores, Pairing]:
     """Where several scores have an outcome named for them, as the labels of one model do."""
-    own = {}
-    for scores in (scores for scores in proposed if scores.trust >= Trust.NONE):
-        if columns := table.named_for(scores):
-            found = paired(scores, [*dict.fromkeys([*columns, *table.named])], table)
-            usable = (p for p in found if p.fits and not is_prediction(p, found))
-            if first := next(
-                (p for p in usable if table.columns[p.model.label[0]] in columns), None
-            ):
-                own[scores] = replace(first, has_own_outcome=True)
+    own = {
+        scores: replace(pairing, has_own_outcome=True)
+        for scores in proposed
+        for pairing in paired(scores, table.named_for(scores), table)[::-1]
+        if scores.trust >= Trust.NONE and pairing.fits
+        if not is_prediction(pairing, paired(scores, table.named, table))
+    }
     return own if len({pairing.model.label for pairing in own.values()}) > 1 else {}
 
 
@@ -100,7 +92,7 @@ def _lead(proposed: list[Scores], own: dict[Scores, Pairing], table: Candidates)
         return scores.rank, scores.is_per_class, 0 if scores.is_per_class else sum(links)
 
     def merit(pairing: Pairing) -> tuple[object, ...]:
-        found, scores = pairing.for_scores, pairing.scores
+        found, scores = pairing.evidence, pairing.scores
         is_sure = pairing.question is None, scores.trust, not scores.is_constant
         return pairing.fits, found.is_unrefuted, found.stands, is_sure, scores.is_per_class, found.z
 
@@ -112,40 +104,36 @@ def _lead(proposed: list[Scores], own: dict[Scores, Pairing], table: Candidates)
             for scores in list(alike)[:_MOST_LEADS]
         )
         found = [p for p in tried if p and (at == 0 or p.trust >= Trust.USUAL) and _is_possible(p)]
+        sure = [p for p in found if p.evidence.stands and not p.question]
+        if not own and len({p.model.label for p in sure if p.trust < Trust.USUAL}) > 1:
+            return asking_which_outcome(sure, "The scores do not agree on one.")
         if found:
-            sure = [p for p in found if p.evidence.stands and not p.question]
-            if not own and len({p.model.label for p in sure if p.trust < Trust.USUAL}) > 1:
-                return asking_which_outcome(sure, "The scores do not agree on one.")
             return max(found, key=merit)
     return None
 
 
-def _beside(lead: Pairing, scores: Scores, table: Candidates) -> Pairing | None:
+def _beside(lead: Pairing, scores: Scores, table: Candidates) -> Pairing:
     """The scores against a well named outcome that suits them, or else against the lead's."""
     named = choose_outcome(scores, table, is_thorough=False) if scores.rank > Trust.NONE else None
     if named and named.trust >= Trust.USUAL and named.is_supported and not named.question:
         return named
-    labels = [table.columns[name] for name in lead.model.label]
-    return next(iter(paired(scores, labels, table)), None) if len(labels) == 1 else named
+    labels = [table.columns[name] for name in lead.model.label if len(lead.model.label) == 1]
+    unpaired = Pairing(scores, scores.model).asking(
+        f"{listed(scores.model.scores, 3)} cannot be scored against {listed(lead.model.label, 3)}."
+    )
+    return next(iter(paired(scores, labels, table)), unpaired)
 
 
 def _is_possible(pairing: Pairing) -> bool:
     """Whether the scores' name or values are enough to offer them."""
-    found, scores = pairing.for_scores, pairing.scores
+    found, scores = pairing.evidence, pairing.scores
     if scores.rank is Trust.DOUBTFUL:
         return pairing.fits and found.is_unrefuted and found.skill > 0
     return scores.has_score_word or scores.rank >= Trust.VAGUE or found.is_unrefuted
 
 
-def _is_shown(lead: Pairing) -> bool:
-    """Whether they are enough to take the scores unasked."""
-    found, rank = lead.for_scores, lead.scores.rank
-    is_borne_out = found.is_unrefuted and (found.is_strong or not found.can_tell)
-    return rank >= Trust.VAGUE or (rank is Trust.NONE and (is_borne_out or not lead.fits))
-
-
 def _is_model(pairing: Pairing, lead: Pairing) -> bool:
-    scores, found = pairing.scores, pairing.for_scores
+    scores, found = pairing.scores, pairing.evidence
     if scores.rank is Trust.DOUBTFUL or pairing.question or not pairing.fits:
         return False
     if scores.trust is Trust.CERTAIN or (pairing.has_own_outcome and lead.has_own_outcome):
@@ -155,29 +143,21 @@ def _is_model(pairing: Pairing, lead: Pairing) -> bool:
         return is_peer and not scores.is_constant
     if scores.rank is Trust.NONE:
         return (is_sibling or not lead.scores.has_score_word) and looks_like_model(pairing, lead)
-    if scores.is_per_class:
-        return lead.scores.repeats(scores) or (is_peer and (found.is_unrefuted or is_sibling))
-    if lead.scores.is_per_class:
-        return is_peer and found.is_related
-    # A weak model may show too little in a small file, but it still moves with a better one.
-    is_alike = evidence.likeness(scores.probabilities, lead.scores.probabilities) > 0.4
-    is_named = is_peer or scores.scale == "probability"
-    return is_named and (is_sibling or found.is_related or is_alike)
+    is_named = is_peer or (scores.scale == "probability" and not lead.scores.is_per_class)
+    return is_named and (is_sibling or found.is_related or looks_like_model(pairing, lead))
 
 
-def _is_rival(other: Pairing, lead: Pairing) -> bool:
+def _is_rival(other: Pairing, lead: Pairing, *, is_taken: bool) -> bool:
     """Whether scores that are worse named, or were not taken, leave a doubt about the lead."""
-    ours, theirs = lead.for_scores, other.for_scores
+    ours, theirs, rank = lead.evidence, other.evidence, lead.scores.rank
+    is_peer = other.scores.rank == rank
     if lead.scores.trust is Trust.CERTAIN or not (ours.can_tell and other.fits):
         return False
-    is_peer = other.scores.rank == lead.scores.rank
-    if other.scores.rank is Trust.DOUBTFUL and lead.scores.rank >= Trust.VAGUE:
+    if (is_peer and is_taken) or other.scores.repeats(lead.scores):
         return False
-    if not ours.is_unrefuted:
-        return is_peer or theirs.stands
-    if not (ours.is_related or is_peer):
-        return theirs.stands
-    return is_peer and theirs.is_related and lead.scores.rank < Trust.VAGUE
+    if is_peer:
+        return not ours.is_unrefuted or (theirs.is_related and rank < Trust.VAGUE)
+    return other.scores.rank > Trust.DOUBTFUL and theirs.stands and not ours.is_related
 
 
 def _asking_which_scores(offered: list[Pairing]) -> Pairing:

@@ -27,18 +27,12 @@ class Pairing:
     """Those of the sampled rows. None if these columns cannot be scored against each other."""
     question: Ambiguity | None = None
     """What has to be settled even if these are the right columns."""
-    trust: Trust = Trust.NONE
-    """The rank of the outcome's name."""
+    trust: Trust = Trust.DOUBTFUL
+    """The rank of the outcome's name. Labels that spell out the class columns rank as usual."""
     has_own_outcome: bool = False
     """Whether each score in the table has an outcome named for it, as p_toxic has toxic."""
     is_multi_label: bool = False
     """Whether each of these class scores has a label of its own."""
-    of_confidence: Evidence | None = None
-    """Good predicted classes bear out the outcome, whatever the scores. This is for the scores."""
-
-    @property
-    def for_scores(self) -> Evidence:
-        return self.of_confidence or self.evidence
 
     @property
     def fits(self) -> bool:

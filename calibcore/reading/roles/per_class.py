@@ -16,11 +16,11 @@ from calibcore.numerics.arrays import Ints
 from calibcore.reading import outcomes, values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.outcome_words import PAIRS, are_opposites, outcome_of, outcome_of_class
-from calibcore.reading.questions import Answer
+from calibcore.reading.questions import Answer, MissingRole
 from calibcore.reading.roles.candidates import Candidates
-from calibcore.reading.roles.class_columns import coverage
+from calibcore.reading.roles.class_columns import coverage, in_class_order, one_hot_columns
 from calibcore.reading.roles.evidence import Evidence, of_scores
-from calibcore.reading.roles.pairing import Pairing
+from calibcore.reading.roles.pairing import Pairing, chance_that
 from calibcore.reading.roles.profile import Column
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.values import Levels
@@ -40,6 +40,9 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
     keys = [label_key(name) for name in scores.classes[:3]]
     if label.is_verdict and (not are_opposites(keys) or keys[0].isdigit()):
         return None  # Right or wrong says nothing about which class was true.
+    is_shares = len(scores.columns) > 1 and scores.scale in ("probability", "percent")
+    if table.options.outcome and is_shares and not are_opposites(keys):
+        return _asking_for_event(scores, label)
     pairing = _of_label(scores, label, table)
     pairing = pairing if pairing.question else _with_neighbours(pairing, table)
     # Beside a score for each class or option, these vague names are the usual ones.
@@ -47,10 +50,38 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
     return replace(pairing, trust=Trust.USUAL) if is_usual and pairing.fits else pairing
 
 
+def with_one_hot(scores: Scores, table: Candidates) -> Pairing | None:
+    """The pairing with a 0/1 column for each class, if the user chose or the table has them."""
+    if len(table.given) > 1:
+        if not scores.is_per_class:
+            raise MissingRole("One-hot label columns need a score column for each class.")
+        marks, trust = in_class_order(table.given, scores) or table.given, Trust.CERTAIN
+    else:
+        indicators = [] if table.given else [c for c in table.discrete if c.is_indicator]
+        marks, trust = one_hot_columns(scores, indicators), Trust.USUAL
+    return replace(of_marks(scores, marks, table.options), trust=trust) if marks else None
+
+
+def _asking_for_event(scores: Scores, label: Column) -> Pairing:
+    """A stated outcome holds or does not, so it is what one of the columns gives the chance of."""
+    happened = np.nan_to_num(label.numbers, nan=-1).astype(np.int8)
+    each = (Scores(column.name, [column], scores.trust) for column in scores.columns)
+    found = {own: of_scores(own.probabilities, happened) for own in each}
+    best, *others = sorted(found, key=lambda own: -found[own].z)
+    answers = (
+        Answer(chance_that(own, label.name), {"score": (own.name,), "classes": ()})
+        for own in [best, *(own for own in others if found[own].is_unrefuted)]
+    )
+    question = f"Which of {listed(scores.model.scores)} is the probability that {label.name}?"
+    model = replace(best.model, label=(label.name,))
+    return Pairing(best, model, found[best], happened).asking(question, answers)
+
+
 def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
     """By name if the labels name the classes, and otherwise by position."""
     model, found = replace(scores.model, label=(label.name,)), label.levels
-    for choices in table.called("options") if label.is_text and not scores.classes else ():
+    listed_options = (c for c in table.free if names.is_called(c.name, "options"))
+    for choices in listed_options if label.is_text and not scores.classes else ():
         positions = values.levels(values.among_choices(choices.sample, label.sample))
         # Options can themselves be letters, so a few matches prove nothing.
         if positions.share(str.isdigit) > 0.8:
@@ -81,9 +112,8 @@ def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
             return replace(pairing, trust=Trust.USUAL)
         # Where many labels are no class, the rest say nothing for this column.
         return pairing if named > 0.9 else replace(pairing, evidence=Evidence())
-    if spelled := _spelled_otherwise(scores, found):
-        model = replace(model, classes=model.classes or spelled, label_values=spelled)
-        return _tested(scores, model, found)
+    if not scores.classes and (spelled := _words_for_places(scores, found)):
+        return _tested(scores, replace(model, classes=spelled, label_values=spelled), found)
     return _asking_for_names(scores, model, found)
 
 
@@ -148,15 +178,9 @@ def _counting_from(first: int, scores: Scores, model: ModelColumns, found: Level
     return _tested(scores, numbered, found)
 
 
-def _spelled_otherwise(scores: Scores, found: Levels) -> tuple[str, ...]:
-    """For each class its label: an abbreviation of its name, or a word or letter for its place."""
+def _words_for_places(scores: Scores, found: Levels) -> tuple[str, ...]:
+    """Labels such as no and yes, or A to D, give the order of scores that have no names."""
     labels = found.classes
-    if scores.classes:
-        keys = [label_key(name) for name in scores.classes]
-        owners = {label: [key for key in keys if key.startswith(label)] for label in labels}
-        short = {own[0]: label for label, own in owners.items() if len(own) == 1}
-        spelled = tuple(found.spellings[short[key]] if key in short else key for key in keys)
-        return spelled if len(short) == len(labels) > 1 else ()
     if scores.size == 2 and labels and None not in map(outcome_of, labels):
         return max(PAIRS, key=lambda pair: sum(name in labels for name in pair))
     letters = tuple(string.ascii_uppercase[: scores.size])

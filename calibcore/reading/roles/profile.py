@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE
@@ -17,7 +16,7 @@ from calibcore.numerics.arrays import Floats, Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet
-from calibcore.reading.outcome_words import LETTER_GRADES, VERDICTS, outcome_of
+from calibcore.reading.outcome_words import LETTER_GRADES, VERDICTS, outcome_of, outcome_of_class
 
 _SAMPLED_CELLS = 1_000_000
 _MOST_ROWS = 10_000
@@ -148,13 +147,8 @@ class Column:
             return 0.0
         if self.kind in "iuf":
             return float(np.isin(self._known, (-1, 0, 1)).mean()) if self.has_numbers else 0.0
-        found = self.levels
-        if len(found.names) <= _COMMONEST:
-            words = (size for key, size in self.classes.items() if outcome_of(key) is not None)
-            return sum(words) / max(sum(self.classes.values()), 1)
-        commonest = np.argsort(found.sizes)[-_COMMONEST:]
-        is_word = [outcome_of(label_key(found.names[at][:20])) is not None for at in commonest]
-        return float(found.sizes[commonest[is_word]].sum() / found.sizes.sum())
+        is_text = self.n_values > max(self.n_sampled / 2, _GLANCED)
+        return 0.0 if is_text else self.levels.share(lambda key: outcome_of(key) is not None)
 
     @cached_property
     def is_discrete(self) -> bool:
@@ -202,6 +196,14 @@ class Column:
     def has_letter_grades(self) -> bool:
         sizes = [self.classes.get(grade, 0) for grade in LETTER_GRADES]
         return all(sizes) and sum(sizes) > 0.8 * sum(self.classes.values())
+
+    def is_among(self, other: "Column") -> bool:
+        """Whether its values are the other column's classes, as a prediction's are."""
+        if self.is_verdict or not self.classes:
+            return False
+        are_words = None not in map(outcome_of_class, [*self.classes, *other.classes][:6])
+        is_as_varied = 2 * len(self.classes) > min(len(other.classes), 6)
+        return are_words or (is_as_varied and self.levels.share(other.classes.__contains__) > 0.8)
 
 
 class Profile:

@@ -11,7 +11,6 @@ import numpy as np
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import ColumnRole, ModelColumns, Role, Roles
-from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.roles import evidence
@@ -104,7 +103,10 @@ def _stand_in(column: Column, roles: Roles, columns: Profile) -> ColumnRole | No
             return ColumnRole(
                 name, "unused", f"It is {quoted(label.name)} in another form.", "leak"
             )
-        if _predicts(column, label):
+        # A feature can hold 0 and 1 too, but not the label's own words.
+        is_worded = column.is_text and not column.share_of_outcomes
+        is_model = is_worded or names.has(name, "model", "predicted")
+        if is_model and column.is_among(label):
             return ColumnRole(name, "prediction", f"It predicts {quoted(label.name)}.")
     for score in (columns[score] for score in roles.score_columns[:_MOST_GRADES]):
         if _is_cut(column, score):
@@ -120,17 +122,6 @@ def _follows_from(column: Column, other: Column) -> bool:
     n_values, sizes = len(np.unique(theirs)), np.bincount(ours, minlength=1)
     is_telling = len(ours) - sizes.max() >= max(5, n_values) and len(ours) >= 5 * n_values
     return is_telling and len(np.unique(ours * len(other.levels.names) + theirs)) == n_values
-
-
-def _predicts(column: Column, label: Column) -> bool:
-    """Whether it holds the label's classes, and agrees with it. A feature can hold 0 and 1 too."""
-    is_worded = column.is_text and not column.share_of_outcomes
-    if not (is_worded or names.is_predicted(column.name) or names.has(column.name, "model")):
-        return False
-    true, guessed, _ = outcomes.shared_codes(label.levels, column.levels)
-    return evidence.of_agreement(true, guessed, np.ones(len(true))).is_unrefuted and bool(
-        np.isin(guessed, true).mean() > 0.8
-    )
 
 
 def _is_cut(column: Column, score: Column) -> bool:

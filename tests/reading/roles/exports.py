@@ -73,7 +73,6 @@ LAYOUTS = {
         {"CARD": y, "PREDICTION": hard, "PROBABILITY": confidence, "COST": 1 - confidence},
         [BINARY],
     ),
-    "the class in a constant": ({"outcome": y, "_LEVEL_": 0, "phat": 1 - p}, [BINARY]),
     "settings": (
         {"sick": y, "sick_1_PREDICTION": p, "sick_0_PREDICTION": 1 - p}
         | {"sick_PREDICTION": hard, "THRESHOLD": 0.5, "POSITIVE_CLASS": 1},
@@ -114,10 +113,6 @@ LAYOUTS = {
     "quoted classes": (
         {"species": names[k], "Scored Labels": names[top]}
         | by_class('Scored Probabilities for Class "{}"', probs),
-        [TOP],
-    ),
-    "abbreviated classes": (
-        {"result": worded(k, *"HDA")} | by_class("book_{}", probs, ["home", "draw", "away"]),
         [TOP],
     ),
     "numbers for named classes": ({"label": k} | by_class("p_{}", probs), [TOP]),

@@ -75,6 +75,13 @@ def test_reordered_or_added_columns_give_the_same_figures_or_a_question(layout):
             "--score ext",
             e.BINARY,
         ),
+        ({"outcome": e.y, "_LEVEL_": 0, "phat": 1 - e.p}, "more often '0'", e.BINARY),
+        (
+            {"result": e.worded(e.k, *"HDA")}
+            | e.by_class("p_{}", e.probs, ["home", "draw", "away"]),
+            "--class-names H,D,A",
+            e.TOP,
+        ),
         ({"correct": e.y, "confidence": 10 * e.p}, "out-of-10", e.BINARY),
         ({"label": e.y, "prob_%": e.p}, "0.635 means 0.635%", e.BINARY),
     ],
