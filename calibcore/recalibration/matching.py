@@ -2,6 +2,7 @@
 
 import re
 
+from calibcore.core.column_names import split_name
 from calibcore.core.predictions import Predictions
 from calibcore.core.validation import POSITIVE_NAMES
 from calibcore.errors import InputError
@@ -73,5 +74,4 @@ def _is_same_event(classes: tuple[str, ...], other: Predictions) -> bool:
 
 def _mentions(column: str, class_name: str) -> bool:
     """A number is no sign: model_0 may be the first of several."""
-    words = re.split(r"[\W_]+", column.casefold())
-    return not class_name.isdigit() and class_name.casefold() in words
+    return not class_name.isdigit() and class_name.casefold() in split_name(column)

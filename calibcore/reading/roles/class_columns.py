@@ -90,9 +90,16 @@ def in_class_order(columns: Sequence[Column], family: Scores) -> list[Column]:
     """Columns that are named for a family's classes, in its order; none if they are not."""
     if len(columns) != len(family.classes):
         return []
-    by_class = dict(zip(map(label_key, family_of(columns).classes), columns, strict=False))
-    wanted = list(map(label_key, family.classes))
-    return [by_class[name] for name in wanted] if set(wanted) == set(by_class) else []
+    by_class = dict(zip(_telling_words([c.name for c in columns]), columns, strict=True))
+    wanted = _telling_words(family.classes)
+    is_whole = len(by_class) == len(columns) and set(wanted) == set(by_class)
+    return [by_class[words] for words in wanted] if is_whole else []
+
+
+def _telling_words(titles: Sequence[str]) -> list[frozenset[str]]:
+    words = [frozenset(names.words(title)) for title in titles]
+    shared = frozenset.intersection(*words)
+    return [own - shared for own in words]
 
 
 def _trust(family: Scores, labels: Sequence[Column]) -> Trust:

@@ -55,7 +55,7 @@ def without_outcomes(scores: Scores, table: Candidates) -> Ambiguity:
 
 
 def _shown(table: Candidates) -> str:
-    return f"The columns are {listed((column.name for column in table.columns), 12)}."
+    return f"The columns are {listed((column.name for column in table.columns), 40)}."
 
 
 def _statements(scores: Scores, table: Candidates) -> list[Answer]:

@@ -37,8 +37,7 @@ def choose_models(proposed: list[Scores], table: Candidates) -> tuple[list[Pairi
     models = without_repeats([p for p in pairings if p is lead or _is_model(p, lead)])
     others = [pairing for pairing in pairings if pairing not in models]
     rivals = [p for p in pairings if _is_rival(p, lead, is_taken=p in models)]
-    is_shown = lead.scores.rank is Trust.NONE and lead.evidence.is_shown
-    if rivals or not (lead.scores.rank >= Trust.VAGUE or is_shown):
+    if rivals or not _is_shown(lead):
         likeliest = sorted({*models, *rivals}, key=lambda p: (-p.evidence.skill, p.scores.name))
         return [_asking_which_scores(likeliest)], others
     models.sort(
@@ -64,10 +63,7 @@ def without_repeats(pairings: Sequence[Pairing]) -> list[Pairing]:
 
 def looks_like_model(pairing: Pairing, lead: Pairing) -> bool:
     """With no telling name, a model is roughly calibrated, or ranks the cases as the lead does."""
-    found = pairing.evidence
-    if pairing.scores.is_per_class or lead.scores.is_per_class:
-        return found.stands
-    likeness = evidence.likeness(pairing.scores.probabilities, lead.scores.probabilities)
+    found, likeness = pairing.evidence, pairing.scores.likeness(lead.scores)
     return likeness >= 0.75 or (found.skill > 0 and found.misfit < 2 and likeness >= 0.4)
 
 
@@ -128,8 +124,17 @@ def _is_possible(pairing: Pairing) -> bool:
     """Whether the scores' name or values are enough to offer them."""
     found, scores = pairing.evidence, pairing.scores
     if scores.rank is Trust.DOUBTFUL:
-        return pairing.fits and found.is_unrefuted and found.skill > 0
-    return scores.has_score_word or scores.rank >= Trust.VAGUE or found.is_unrefuted
+        is_points = scores.has_score_word and scores.scale == "percent"
+        return found.is_unrefuted and (found.is_strong if is_points else found.skill > 0)
+    is_spelled = scores.is_per_class and pairing.trust >= Trust.USUAL
+    return scores.has_score_word or scores.rank >= Trust.VAGUE or is_spelled or found.is_unrefuted
+
+
+def _is_shown(lead: Pairing) -> bool:
+    """Whether they are enough to take the scores unasked."""
+    found, rank = lead.evidence, lead.scores.rank
+    is_borne_out = found.is_unrefuted and (found.is_strong or not found.can_tell)
+    return rank >= Trust.VAGUE or (rank is Trust.NONE and is_borne_out)
 
 
 def _is_model(pairing: Pairing, lead: Pairing) -> bool:
@@ -138,13 +143,16 @@ def _is_model(pairing: Pairing, lead: Pairing) -> bool:
         return False
     if scores.trust is Trust.CERTAIN or (pairing.has_own_outcome and lead.has_own_outcome):
         return True
-    is_peer, is_sibling = scores.rank == lead.scores.rank, scores.is_named_like(lead.scores)
+    is_peer = scores.rank == lead.scores.rank
     if not found.can_tell:
         return is_peer and not scores.is_constant
     if scores.rank is Trust.NONE:
-        return (is_sibling or not lead.scores.has_score_word) and looks_like_model(pairing, lead)
+        return not lead.scores.has_score_word and looks_like_model(pairing, lead)
     is_named = is_peer or (scores.scale == "probability" and not lead.scores.is_per_class)
-    return is_named and (is_sibling or found.is_related or looks_like_model(pairing, lead))
+    # A confidence is often poor, but a poor probability may be another event's. A weak model
+    # shows little in a small file, yet it still moves with a better one.
+    predicts = found.is_related and (found.is_strong or pairing.model.meaning == "top-label")
+    return is_named and (predicts or scores.likeness(lead.scores) > 0.4)
 
 
 def _is_rival(other: Pairing, lead: Pairing, *, is_taken: bool) -> bool:

@@ -75,12 +75,8 @@ def _accepted_or_asked(pool: list[Pairing]) -> Pairing:
         offered = sorted([best, *rivals], key=lambda pairing: not pairing.is_supported)
         why = f"{listed(pairing.model.label[0] for pairing in offered)} could each be it."
         return asking_which_outcome(offered, why)
-    needs = {
-        Trust.DOUBTFUL: False,
-        Trust.NONE: best.evidence.is_shown,
-        Trust.VAGUE: best.is_supported,
-    }
-    if needs.get(best.trust, True) or not best.fits:
+    is_shown = best.evidence.is_shown if best.trust is Trust.NONE else best.is_supported
+    if best.trust >= Trust.USUAL or not best.fits or (is_shown and best.trust >= Trust.NONE):
         return best
     label, scores = listed(best.model.label, 3), listed(best.model.scores, 3)
     why = f"Neither its name nor its values make it sure that {label} is what {scores} predicts."

@@ -62,7 +62,7 @@ def _trust(column: Column, *, is_alone: bool) -> Trust | None:
     if column.is_discrete and strength < 2 and names.label_trust(name) >= Trust.VAGUE:
         return None if not strength else Trust.VAGUE
     if strength == 2:
-        is_certain = names.words(name)[0] == "y" and not names.own_words(name)
+        is_certain = names.words(name)[0] == "y"
         is_belied = names.scale_hint(name) == "probability" and np.mean(column.numbers < 0) > 0.2
         return Trust.CERTAIN if is_certain else Trust.VAGUE if is_belied else Trust.USUAL
     if names.is_predicted(name) and not column.is_fractional:

@@ -54,12 +54,6 @@ class Scores:
         is_named = self.has_score_word or names.has(self.name, "percent")
         return self.trust > Trust.DOUBTFUL or is_named or is_share
 
-    def is_named_like(self, other: "Scores") -> bool:
-        """As prob_forest is like prob_network, and y_prob_base_rate like y_prob."""
-        ours, theirs = (set(names.words(s.name)) & names.ROLE_WORDS for s in (self, other))
-        is_other_named = names.own_words(other.name) or other.trust is Trust.CERTAIN
-        return bool(ours and ours == theirs and names.own_words(self.name) and is_other_named)
-
     @property
     def size(self) -> int:
         return int(self.written.values.shape[1])
@@ -133,6 +127,12 @@ class Scores:
             if names.is_confidence(self.name) and self._summarises(other.probabilities):
                 return True
         return _are_close(np.abs(self._top - other._top), self._top)
+
+    def likeness(self, other: "Scores") -> float:
+        """The rank correlation of two models' scores, where both are for one or two classes."""
+        ours, theirs = (s.probabilities.reshape(len(s.probabilities), -1) for s in (self, other))
+        is_comparable = len(ours) == len(theirs) and max(ours.shape[1], theirs.shape[1]) <= 2
+        return evidence.likeness(ours[:, -1], theirs[:, -1]) if is_comparable else 0.0
 
     def _summarises(self, classes: Floats) -> bool:
         """Whether it rises with the top probability, the margin, or a falling entropy."""

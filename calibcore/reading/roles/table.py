@@ -53,7 +53,7 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
         yield ColumnRole(model.name, "score", "It only ranks the answers by confidence.")
     for model in (*roles.models, *roles.rankings):
         yield from (ColumnRole(n, "outcome", _why_outcome(n, model, options)) for n in model.label)
-        held = f"It holds {scores_in_words(model, is_multi_label=roles.is_multi_label)}."
+        held = _why_score(model, roles, options)
         yield from (ColumnRole(name, "score", held) for name in model.scores)
         if model.predicted:
             about = f"{listed(model.scores)} is the confidence in it."
@@ -72,6 +72,15 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
         derived = [signal.name for signal in sheet.derivations if signal.source == name]
         reason = f"It gives {listed(derived, 2)}." if derived else "It is derived, and not chosen."
         yield ColumnRole(name, "score" if derived else "unused", reason)
+
+
+def _why_score(model: ModelColumns, roles: Roles, options: ReadOptions) -> str:
+    why = "Its values fit a score"
+    if model.scores[0] in (*options.score, *options.classes):
+        why = "It was chosen as a score"
+    elif names.score_strength(model.scores[0]):
+        why = "It is named like a score"
+    return f"{why}, and is read as {scores_in_words(model, is_multi_label=roles.is_multi_label)}."
 
 
 def _why_outcome(name: str, model: ModelColumns, options: ReadOptions) -> str:

@@ -57,6 +57,33 @@ def test_points_are_offered_as_a_comparison_and_never_as_chances():
     assert (roles["score1"], roles["elo_prob2"], roles["neutral"]) == ("outcome", "unused", "group")
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_stated_outcome_beside_class_columns_asks_which_is_its_probability(order):
+    games = {"a": e.y, "b": 1 - e.y} | dict([("prob1", e.p), ("prob2", 1 - e.p)][::order])
+    (answer,) = question_of(games, outcome="a > b").answers
+    assert answer.label.endswith("chance that a > b")
+    found = briers(pd.DataFrame(games), outcome="a > b", **answer.changes)
+    assert found == pytest.approx([e.BINARY])
+
+
+def test_a_score_for_another_outcome_is_named_and_is_no_model():
+    frame = {"y_wrong": e.y, "p_wrong_call": e.p, "p_conclusive": 0.8 + (e.noise + e.y / 6) / 6}
+    dataset = read(pd.DataFrame(frame))
+    assert (*dataset.models, *dataset.roles.unused_scores) == ("p_wrong_call", "p_conclusive")
+    assert len(dataset.models) == 1
+
+
+def test_one_hot_columns_are_matched_by_the_words_that_tell_them_apart():
+    frame = {"Red_WinProbability": 1 - e.p, "Blue_WinProbability": e.p}
+    frame |= {"Blue_Won": e.y, "Red_Won": 1 - e.y}
+    assert briers(pd.DataFrame(frame)) == pytest.approx([e.BINARY])
+
+
+def test_points_out_of_100_that_predict_the_label_are_offered():
+    frame = {"label": e.y, "Churn Score": (30 + 70 * e.p).round()}
+    assert question_of(frame).answers[0].changes == {"score": ("Churn Score",)}
+
+
 def test_numbered_teams_are_not_read_backwards_beside_a_win():
     games = {"result": e.y, "prob1": e.p, "prob2": 1 - e.p}
     first = read(pd.DataFrame(games), **question_of(games).answers[0].changes)
