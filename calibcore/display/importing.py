@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted, percent
+from calibcore.core.numerals import percent
+from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.core.table_columns import probe
 from calibcore.core.validation import POSITIVE_NAMES
@@ -113,5 +114,16 @@ def some_values(column: pd.Series) -> str:
     values = probe(column)
     is_lists = isinstance(values.dtype, pd.ArrowDtype)
     values = values if is_lists else values.drop_duplicates()
-    texts = [cell(value, 40) for value in values.head(_SHOWN_VALUES).tolist()]
+    texts = [_glimpse(value) for value in values.head(_SHOWN_VALUES).tolist()]
     return " · ".join(texts + ["…"] * (len(values) > _SHOWN_VALUES)) or "No values"
+
+
+def _glimpse(value: object) -> str:
+    """Short, so that several fit on a line.
+
+    >>> _glimpse(0.14098957), _glimpse(0.99999), _glimpse(pd.Timestamp("2024-03-01"))
+    ('0.141', '0.99999', '2024-03-01')
+    """
+    if isinstance(value, float) and not (rounded := float(f"{value:.3g}")).is_integer():
+        value = rounded
+    return cell(value, 40).removesuffix(" 00:00:00")

@@ -3,6 +3,7 @@
 The choices are finer than the reader's roles: a weight may be a sampling weight or a count.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -46,6 +47,8 @@ SCORES = ("score", "class-score")
 OUTCOMES = ("outcome", "class-outcome")
 CONTEXT = ("group", "unused")
 
+_LEADING = 3
+"""So many columns of each role come first, as a table may have a thousand scores."""
 _UNSET = ReadOptions()
 # What was said about an option's columns does not hold for others.
 _ABOUT = {
@@ -91,6 +94,22 @@ def lines_so_far(
             stated = lines.keys() & _columns_in(options, choice.option)
             lines |= dict.fromkeys(stated, Line(role, "You chose this."))
     return lines
+
+
+def leading_first(lines: Mapping[str, Line]) -> list[str]:
+    """The outcome, the scores and whatever else shapes the figures, and then the rest.
+
+    >>> leading_first({"age": Line("group"), "day": Line("date"), "p": Line("score")})
+    ['p', 'day', 'age']
+    """
+    seen = Counter[str | None]()
+
+    def rank(name: str) -> tuple[bool, bool]:
+        seen[role := lines[name].role] += 1
+        is_minor = role is None or role in CONTEXT or seen[role] > _LEADING
+        return is_minor, not is_minor and role not in (*OUTCOMES, *SCORES)
+
+    return sorted(lines, key=rank)
 
 
 def with_role(

@@ -1,7 +1,6 @@
 """The table of columns: each one's values, its role as a choice, and the reason for that role."""
 
 import html
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -14,29 +13,37 @@ from calibcore.display.role_choices import (
     CHOICES,
     CONTEXT,
     OUTCOMES,
+    SCORES,
     Line,
+    leading_first,
     lines_as_read,
     lines_so_far,
     with_role,
 )
-from dashboard import widgets
+from dashboard import controls, session, widgets
 from dashboard.data import options
 from dashboard.data.imports import Slot
 
 _PAGE = 20
-_LEADING = 3
-"""So many columns of each role come first in a wide table, which may have a thousand scores."""
 
 
 def column_table(slot: Slot) -> None:
-    frames = slot.frames
+    frames, refused = slot.frames, slot.refused
     if dataset := slot.loaded:
         lines = lines_as_read(dataset.roles, dataset.options)
     else:
-        lines = lines_so_far(frames, slot.refused.columns if slot.refused else (), slot.options)
-    places, described = {name: at for at, name in enumerate(lines)}, set()
+        lines = lines_so_far(frames, refused.columns if refused else (), slot.options)
+    roles = {line.role for line in lines.values()}
+    lacks_outcome = not dataset and roles.isdisjoint((*OUTCOMES, "events"))
+    is_left_to_user = refused and refused.is_question and not refused.answers
+    if is_left_to_user and roles.isdisjoint(SCORES):
+        controls.say("Make the column that holds the model's probabilities a Score.")
+    elif is_left_to_user and lacks_outcome and not slot.options.outcome:
+        controls.say("Make the column that says what happened the Outcome.")
+    order = _steady_order(slot, lines)
+    places, described = {name: at for at, name in enumerate(order)}, set()
     with st.container(key=f"columns-{slot.key}", gap=None):
-        for name in _page(slot, lines) if len(lines) > _PAGE else lines:
+        for name in _page(slot, lines, order) if len(order) > _PAGE else order:
             role, key = lines[name].role, f"{slot.key}-{places[name]}"
             column = frames[name][name] if name in frames else pd.Series()
             with st.container(key=f"column-{key}", gap="xsmall"):
@@ -44,9 +51,15 @@ def column_table(slot: Slot) -> None:
                 if role not in described:
                     options.of_role(slot, role, column)
             described.add(role)
-    has_outcome = any(line.role in (*OUTCOMES, "events") for line in lines.values())
-    if slot.options.outcome or (slot.refused and not has_outcome):
+    if slot.options.outcome or lacks_outcome:
         options.comparison(slot, "asked")
+
+
+def _steady_order(slot: Slot, lines: Mapping[str, Line]) -> list[str]:
+    """As when the table was first drawn, so that no row moves under the hand that changes it."""
+    key = f"_order-{session.tab().data}-{slot.key}-{hash(slot.names)}"
+    first = st.session_state.setdefault(key, leading_first(lines))
+    return [name for name in dict.fromkeys([*first, *lines]) if name in lines]
 
 
 def _row(slot: Slot, lines: Mapping[str, Line], name: str, column: pd.Series, key: str) -> None:
@@ -66,9 +79,9 @@ def _role(
     label: str,
     key: str,
     role: str | None,
-    placeholder: str = "Undecided",
+    placeholder: str = "Automatic",
 ) -> None:
-    titles = {name: choice.title for name, choice in CHOICES.items()}
+    titles: dict[str | None, str] = {name: choice.title for name, choice in CHOICES.items()}
     widgets.choice(
         label,
         titles if role in titles else {role: role.capitalize() if role else placeholder} | titles,
@@ -80,7 +93,7 @@ def _role(
     )
 
 
-def _page(slot: Slot, lines: Mapping[str, Line]) -> list[str]:
+def _page(slot: Slot, lines: Mapping[str, Line], order: Sequence[str]) -> list[str]:
     """A search and pages, so that a table of any width draws as quickly as a narrow one."""
     with st.container(horizontal=True, vertical_alignment="center", key=f"find-{slot.key}"):
         wanted = st.text_input(
@@ -91,7 +104,7 @@ def _page(slot: Slot, lines: Mapping[str, Line]) -> list[str]:
             icon=":material/search:",
             label_visibility="collapsed",
         )
-        found = [name for name in lines if wanted.strip().casefold() in name.casefold()]
+        found = [name for name in order if wanted.strip().casefold() in name.casefold()]
         if wanted and len(found) > 1:
             every = f"Set all {counted(len(found), 'column')}"
             _role(slot, lines, found, every, f"{slot.key}-found", None, every)
@@ -99,10 +112,4 @@ def _page(slot: Slot, lines: Mapping[str, Line]) -> list[str]:
         page = st.pagination(pages, key=f"page-{slot.key}-{pages}") if pages > 1 else 1
     if not found:
         st.caption("No column has that in its name.")
-    seen = Counter[str | None]()
-
-    def is_minor(name: str) -> bool:
-        seen[role := lines[name].role] += 1
-        return role is None or role in CONTEXT or seen[role] > _LEADING
-
-    return sorted(found, key=is_minor)[(page - 1) * _PAGE : page * _PAGE]
+    return found[(page - 1) * _PAGE : page * _PAGE]

@@ -48,6 +48,10 @@ class Slot:
         sheets = [sheet for file in self.files for sheet in file.sheets]
         sheets = [sheet for sheet in sheets if sheet.name == self.given.sheet] or sheets
         tables = [dataset.table] if (dataset := self.loaded) else [s.frame for s in sheets]
+        if len(self.files) == 1 and (refused := self.refused):
+            # Of a file's sheets, only the one that the reader is asking about.
+            asked = {column.name for column in refused.columns}
+            tables = [table for table in tables if asked <= set(table.columns)] or tables
         return {name: table for table in tables for name in table.columns}
 
     @property
@@ -109,9 +113,8 @@ class Slot:
         try:
             return study.unfiltered if self.key == "files" else study.second(self.key)
         except Ambiguity as error:
-            is_question = error.is_question and bool(error.answers)
             options = error.options or self.given
-            return Refused(options, error.question, error.answers, is_question, error.columns)
+            return Refused(options, error.question, error.answers, error.is_question, error.columns)
         except InputError as error:
             return Refused(self.given, str(error), is_missing=isinstance(error, MissingFile))
 

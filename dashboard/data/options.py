@@ -120,7 +120,7 @@ def _choice(
     given = getattr(slot.options, option)
     widgets.choice(
         label,
-        {None: "Automatic", **titles},
+        dict[str | None, str]([(None, "Automatic"), *titles.items()]),
         f"{option}-{slot.key}",
         default=given if given in titles else inferred,
         write=lambda new: slot.change(**{option: new}),

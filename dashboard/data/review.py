@@ -23,7 +23,7 @@ from dashboard.data.uploader import uploader
 from dashboard.data.word_editor import word_editor
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_PLAIN = re.compile(r"([^\W_]|[ ,%]|[.:](?=\d| )|-(?=\w))*")
+_PLAIN = re.compile(r"([^\W_]|[ ,%]|[.:](?=\d| )|-(?=\w)|(?<=[^\W_])_(?=[^\W_])|(?<= )[<>=](?= ))*")
 
 
 def refusal_box(slot: Slot, dismiss: Callable[[], None]) -> None:
@@ -51,7 +51,7 @@ def _add_labels(slot: Slot, raw: Sequence[RawFile]) -> None:
 
 
 def _cause_and_answers(slot: Slot, refused: Refused) -> None:
-    is_question = refused.is_question
+    is_question = refused.is_question and bool(refused.answers)
     headline = refusal_headline([file.name for file in slot.files], is_question=is_question)
     controls.answer(headline, refused.message, tone="neutral" if is_question else "problem")
     if not refused.answers:
