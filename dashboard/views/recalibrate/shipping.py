@@ -9,7 +9,7 @@ from calibcore.errors import FitError
 from calibcore.recalibration import Comparison, Recalibrator, with_calibrated_columns
 from calibcore.recalibration.comparison import ranked
 from calibcore.recalibration.export import has_sql, to_python, to_sql
-from dashboard import controls, widgets
+from dashboard import controls, session, widgets
 
 
 def menu(
@@ -29,7 +29,9 @@ def menu(
 
 def _chosen_map(comparison: Comparison) -> Recalibrator | None:
     results = [comparison.recommendation, *ranked(comparison.finished.values())]
-    name = widgets.choice("Method", {r.method.name: r.method.title for r in results}, "ship_method")
+    titles = {r.method.name: r.method.title for r in results}
+    # A method that was picked for one model says nothing about another.
+    name = widgets.choice("Method", titles, f"ship_method_{session.current().model}")
     prevalence = None
     if name == "intercept" and comparison.split.pooled.kind != "multiclass":
         percentage = widgets.number(
