@@ -47,7 +47,7 @@ SCORES = ("score", "class-score")
 OUTCOMES = ("outcome", "class-outcome")
 CONTEXT = ("group", "unused")
 
-_LEADING = 3
+_LEADING = 10
 """So many columns of each role come first, as a table may have a thousand scores."""
 _UNSET = ReadOptions()
 # What was said about an option's columns does not hold for others.
@@ -88,7 +88,12 @@ def lines_so_far(
     names: Iterable[str], decided: Sequence[ColumnRole], options: ReadOptions
 ) -> dict[str, Line]:
     """The table of a file that was refused: the reader's roles, under those that were chosen."""
-    lines = dict.fromkeys(names, Line()) | {c.name: Line(c.role, c.reason) for c in decided}
+    lines = dict.fromkeys(names, Line())
+    for column in decided:
+        # A comparison is no column of the file, and those that it compares are only its inputs.
+        if column.name != options.outcome:
+            is_input = options.outcome and column.role == "outcome"
+            lines[column.name] = Line("input" if is_input else column.role, column.reason)
     for role, choice in CHOICES.items():
         if role != "class-outcome" or len(options.label) > 1:
             stated = lines.keys() & _columns_in(options, choice.option)

@@ -35,7 +35,7 @@ def column_table(slot: Slot) -> None:
         lines = lines_so_far(frames, refused.columns if refused else (), slot.options)
     roles = {line.role for line in lines.values()}
     lacks_outcome = not dataset and roles.isdisjoint((*OUTCOMES, "events"))
-    is_left_to_user = refused and refused.is_question and not refused.answers
+    is_left_to_user = refused and refused.columns and not refused.answers
     if is_left_to_user and roles.isdisjoint(SCORES):
         controls.say("Make the column that holds the model's probabilities a Score.")
     elif is_left_to_user and lacks_outcome and not slot.options.outcome:
@@ -68,7 +68,7 @@ def _row(slot: Slot, lines: Mapping[str, Line], name: str, column: pd.Series, ke
     title, values = html.escape(name), html.escape(some_values(column))
     with st.container(horizontal=True, vertical_alignment="center", key=f"cells-{key}"):
         st.html(f'<p class="column-name {style}"><b>{title}</b><span>{values}</span></p>')
-        _role(slot, lines, [name], f"Role of {code_span(name)}", key, role)
+        _role(slot, lines, [name], f"Role of {code_span(name)}", key, role or "")
         st.html(f'<p class="sentence small">{html.escape(reason)}</p>')
 
 
@@ -78,13 +78,13 @@ def _role(
     names: Sequence[str],
     label: str,
     key: str,
-    role: str | None,
+    role: str,
     placeholder: str = "Automatic",
 ) -> None:
-    titles: dict[str | None, str] = {name: choice.title for name, choice in CHOICES.items()}
+    titles = {name: choice.title for name, choice in CHOICES.items()}
     widgets.choice(
         label,
-        titles if role in titles else {role: role.capitalize() if role else placeholder} | titles,
+        titles if role in titles else {role: role.capitalize() or placeholder} | titles,
         f"role-{key}",
         default=role,
         write=lambda new: slot.read(slot.files, with_role(slot.given, lines, names, new)),
@@ -107,7 +107,7 @@ def _page(slot: Slot, lines: Mapping[str, Line], order: Sequence[str]) -> list[s
         found = [name for name in order if wanted.strip().casefold() in name.casefold()]
         if wanted and len(found) > 1:
             every = f"Set all {counted(len(found), 'column')}"
-            _role(slot, lines, found, every, f"{slot.key}-found", None, every)
+            _role(slot, lines, found, every, f"{slot.key}-found", "", every)
         pages = -(-len(found) // _PAGE)
         page = st.pagination(pages, key=f"page-{slot.key}-{pages}") if pages > 1 else 1
     if not found:

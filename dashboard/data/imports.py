@@ -113,8 +113,9 @@ class Slot:
         try:
             return study.unfiltered if self.key == "files" else study.second(self.key)
         except Ambiguity as error:
+            is_question = error.is_question and bool(error.answers)
             options = error.options or self.given
-            return Refused(options, error.question, error.answers, error.is_question, error.columns)
+            return Refused(options, error.question, error.answers, is_question, error.columns)
         except InputError as error:
             return Refused(self.given, str(error), is_missing=isinstance(error, MissingFile))
 

@@ -12,6 +12,8 @@ from dashboard import widgets
 from dashboard.data.imports import Slot
 
 _WIDTH = 200
+_AUTOMATIC = "\0"
+"""No name or class can be this. Streamlit would take None for a list that was left empty."""
 _SCALES = {
     "probability": "Probabilities",
     "percent": "Percentages",
@@ -120,10 +122,10 @@ def _choice(
     given = getattr(slot.options, option)
     widgets.choice(
         label,
-        dict[str | None, str]([(None, "Automatic"), *titles.items()]),
+        {_AUTOMATIC: "Automatic", **titles},
         f"{option}-{slot.key}",
         default=given if given in titles else inferred,
-        write=lambda new: slot.change(**{option: new}),
+        write=lambda new: slot.change(**{option: None if new == _AUTOMATIC else new}),
         width=_WIDTH,
     )
 

@@ -51,7 +51,7 @@ def _add_labels(slot: Slot, raw: Sequence[RawFile]) -> None:
 
 
 def _cause_and_answers(slot: Slot, refused: Refused) -> None:
-    is_question = refused.is_question and bool(refused.answers)
+    is_question = refused.is_question
     headline = refusal_headline([file.name for file in slot.files], is_question=is_question)
     controls.answer(headline, refused.message, tone="neutral" if is_question else "problem")
     if not refused.answers:

@@ -6,7 +6,14 @@ import pytest
 from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import ColumnRole
 from calibcore.display.importing import read_back, some_values
-from calibcore.display.role_choices import CHOICES, Line, lines_as_read, lines_so_far, with_role
+from calibcore.display.role_choices import (
+    CHOICES,
+    Line,
+    leading_first,
+    lines_as_read,
+    lines_so_far,
+    with_role,
+)
 from calibcore.reading import RawFile, read, read_files
 
 TIMED = "event,risk,time\n0,0.1,1\n1,0.38,9\n1,0.7,2\n0,0.2,8\n"
@@ -125,6 +132,19 @@ def test_what_was_chosen_shows_over_the_readers_guess_and_the_rest_is_undecided(
     decided = [ColumnRole("a", "score", "It holds shares."), ColumnRole("b", "group", "")]
     lines = lines_so_far("abc", decided, ReadOptions(count="b"))
     assert [line.role for line in lines.values()] == ["score", "count", None]
+
+
+def test_a_comparison_is_not_listed_as_a_column_of_a_refused_file():
+    decided = [ColumnRole(name, "outcome", "") for name in ("a", "b", "a > b")]
+    lines = lines_so_far("abc", decided, ReadOptions(outcome="a > b"))
+    assert [line.role for line in lines.values()] == ["input", "input", None]
+
+
+def test_the_outcome_is_on_the_first_page_behind_a_thousand_scores():
+    lines = {f"p{at}": Line("class-score") for at in range(1000)} | {"y": Line("outcome")}
+    order = leading_first(lines)
+    assert order.index("y") < 20
+    assert sorted(order) == sorted(lines)
 
 
 @pytest.mark.parametrize(
