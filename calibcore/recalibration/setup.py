@@ -119,7 +119,7 @@ def _by_time(
 ) -> SplitRows:
     """The earlier half to fit on and the later to score. Rows before a drift would mislead both."""
     if (dates := row_dates(dataset)) is None:
-        raise InputError("A split in time needs a column of dates. Name one with --time.")
+        raise InputError("A split in time needs a column of dates. Say which column holds them.")
     dates, cases = dates[predictions.table_rows], predictions.sampling.cases(len(predictions))
     is_dated = is_from(dates, since)
     kept = rows.scored & is_dated & (cases > 0)
