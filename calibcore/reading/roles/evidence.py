@@ -59,11 +59,6 @@ class Evidence:
         return self.skill > 0 and self.is_related
 
     @property
-    def is_shown(self) -> bool:
-        """Whether the scores beat the base rate, as clearly as their number allows."""
-        return self.skill > 0 and (self.is_related or not self.can_tell)
-
-    @property
     def is_too_exact(self) -> bool:
         """Real outcomes would have gone against such scores at least once."""
         return self.is_exact and self.surprise > _IMPLAUSIBLE
@@ -88,6 +83,16 @@ def of_scores(probabilities: Floats, outcomes: Ints) -> Evidence:
         float(z / np.sqrt(12 * len(y) * y.var())),
         max(abs(float((p - y).sum() / np.sqrt(len(y) * y.var()))), abs(association(p, p - y))),
     )
+
+
+def agree(truth: Ints, guess: Ints) -> bool:
+    """Whether two columns of classes, in the same codes, agree far beyond chance but not always."""
+    is_known = (truth >= 0) & (guess >= 0)
+    truth, guess, n = truth[is_known], guess[is_known], max(int(is_known.sum()), 1)
+    size = max(int(truth.max(initial=0)), int(guess.max(initial=0))) + 1
+    chance = np.bincount(truth, minlength=size) @ np.bincount(guess, minlength=size) / n**2
+    accuracy = np.count_nonzero(truth == guess) / n
+    return bool(chance + _RELATED * np.sqrt(chance * (1 - chance) / n) < accuracy < 1)
 
 
 def is_above(high: Floats, low: Floats) -> bool:

@@ -29,6 +29,9 @@ from calibcore.reading.signals.names import is_stated
 from calibcore.reading.stated_outcome import ask_about_blank_labels
 from calibcore.reading.vocabulary import Trust
 
+_MOST_NAMED = 20
+"""Many more columns between 0 and 1 are scaled features."""
+
 Wanted = Literal["needed", "any", "named", "none"]
 
 
@@ -161,7 +164,8 @@ def _with_unused(roles: Roles, models: list[Pairing], others: list[Pairing]) -> 
             reason = "It could be a score, but another was chosen or suits better."
         if same or is_model or (is_named and scores.columns[0].is_fractional):
             lines += [ColumnRole(name, "unused", reason) for name in other.model.scores]
-        is_possible = scores.rank is Trust.NONE or scores.has_score_word or found.is_related
+        is_share = scores.rank is Trust.NONE and len(others) <= _MOST_NAMED
+        is_possible = is_share or scores.has_score_word or found.is_related
         if same or is_named or is_possible:
             named += other.model.scores
     return replace(roles, unused_scores=tuple(named), columns=tuple(lines))

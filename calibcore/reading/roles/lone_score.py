@@ -40,13 +40,13 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
         return plain
     is_open = bool(meaning) or plain.outcomes is None or scores.is_never_below_half
     columns = [c for c in table.predictions_of(label, scores) if is_open or c in table.predictions]
-    guesses = {column: _of_predictions(scores, label, column) for column in columns}
+    guesses = {column: _of_predictions(scores, label, column, table) for column in columns}
     if not meaning and not plain.question and any(map(plain.has_outcomes_of, guesses.values())):
         return plain  # Every prediction is the positive class, so both readings are the same.
     named = [guesses[column] for column in columns if column in table.predictions]
     fitting = [guess for guess in named if is_open or _is_confidence(guess, plain, table)]
-    # A column with no telling name is the prediction only if the scores say where it is right.
-    if fitting := fitting or [g for g in guesses.values() if is_open and g.evidence.is_shown]:
+    # A column with no telling name is the prediction only if the values show it.
+    if fitting := fitting or [g for g in guesses.values() if is_open and g.is_shown]:
         return _only_prediction(fitting)
     if meaning == "top-label":
         return _of_grades(scores, label, table)
@@ -95,7 +95,7 @@ def _of_grades(scores: Scores, label: Column, table: Candidates) -> Pairing:
     return replace(pairing, model=replace(pairing.model, meaning="top-label", positive=positive))
 
 
-def _of_predictions(scores: Scores, label: Column, predicted: Column) -> Pairing:
+def _of_predictions(scores: Scores, label: Column, predicted: Column, table: Candidates) -> Pairing:
     """The scores as the confidence in a column of predicted classes."""
     model = replace(
         scores.model, label=(label.name,), predicted=predicted.name, meaning="top-label"
@@ -107,7 +107,13 @@ def _of_predictions(scores: Scores, label: Column, predicted: Column) -> Pairing
             "in the same way."
         )
     right = outcomes.of_predictions(label.levels, predicted.levels).known
-    return Pairing(scores, model, evidence.of_scores(scores.probabilities, right), right)
+    true, guessed, classes = outcomes.shared_codes(label.levels, predicted.levels)
+    # Any two related flags or counts agree beyond chance, so one of the two must be named.
+    is_named = predicted in table.predictions or (label in table.named and len(classes) > 2)
+    found = evidence.of_scores(scores.probabilities, right)
+    return Pairing(
+        scores, model, found, right, is_predicted_well=is_named and evidence.agree(true, guessed)
+    )
 
 
 def _is_grade(label: Column, scores: Scores, table: Candidates) -> bool:
@@ -274,7 +280,8 @@ def _unless_cut(graded: Pairing, table: Candidates) -> Pairing:
 
 
 def _only_prediction(guesses: list[Pairing]) -> Pairing:
-    alike = [guess for guess in guesses if guess.evidence.is_related] or guesses
+    alike = [guess for guess in guesses if guess.is_predicted_well] or guesses
+    alike = [guess for guess in alike if guess.evidence.is_related] or alike
     alike.sort(key=lambda guess: (not guess.fits, -guess.evidence.z, guess.model.predicted))
     best, alike = alike[0], [guess for guess in alike if guess.fits]
     if all(map(best.has_outcomes_of, alike)):

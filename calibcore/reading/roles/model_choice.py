@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from calibcore.core.phrases import listed
+from calibcore.reading import vocabulary as names
 from calibcore.reading.questions import MOST_OFFERED, Answer
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.candidates import Candidates
@@ -144,7 +145,7 @@ def _is_model(pairing: Pairing, lead: Pairing) -> bool:
     if scores.trust is Trust.CERTAIN or (pairing.has_own_outcome and lead.has_own_outcome):
         return True
     is_peer = scores.rank == lead.scores.rank
-    if not found.can_tell:
+    if not found.can_tell or (is_peer and scores.is_per_class and scores.rank is Trust.USUAL):
         return is_peer and not scores.is_constant
     if scores.rank is Trust.NONE:
         return not lead.scores.has_score_word and looks_like_model(pairing, lead)
@@ -164,7 +165,12 @@ def _is_rival(other: Pairing, lead: Pairing, *, is_taken: bool) -> bool:
     if (is_peer and is_taken) or other.scores.repeats(lead.scores):
         return False
     if is_peer:
-        return not ours.is_unrefuted or (theirs.is_related and rank < Trust.VAGUE)
+        # Beside prob_forest, prob_other is either a very poor model or another event's.
+        are_named = rank is Trust.USUAL and all(
+            names.own_words(p.scores.name) for p in (lead, other)
+        )
+        is_open = are_named and other.model.meaning == "positive"
+        return is_open or not ours.is_unrefuted or (theirs.is_related and rank < Trust.VAGUE)
     return other.scores.rank > Trust.DOUBTFUL and theirs.stands and not ours.is_related
 
 
@@ -179,5 +185,5 @@ def _asking_which_scores(offered: list[Pairing]) -> Pairing:
     lone = tuple(p.scores.name for p in offered if not p.scores.is_per_class)
     answers += [Answer(f"Each of {listed(lone, 3)} is a model", {"score": lone})] * (len(lone) > 1)
     label = listed(offered[0].model.label, 3)
-    why = f"No column is both named like a score and shown by its values to predict {label}."
+    why = f"Their names and values leave a doubt about which columns predict {label}."
     return offered[0].asking(f"Which column has the scores? {why}", answers)

@@ -33,13 +33,13 @@ def paired(scores: Scores, labels: Sequence[Column], table: Candidates) -> list[
 
 def choose_outcome(scores: Scores, table: Candidates, *, is_thorough: bool) -> Pairing | None:
     """None if nothing can be offered. With `is_thorough`, columns of any name are tried."""
-    if marks := per_class.with_one_hot(scores, table):
-        return marks
     named = [*table.named, *table.named_for(scores)]
-    found = paired(scores, named, table)
+    marks = per_class.with_one_hot(scores, table)
+    in_marks = {table.columns[name] for pairing in marks for name in pairing.model.label}
+    found = marks + paired(scores, [c for c in named if c not in in_marks], table)
     usual = (pairing.evidence for pairing in found if pairing.trust >= Trust.USUAL)
     if is_thorough and not any(own.is_related and not own.is_exact for own in usual):
-        found += paired(scores, [c for c in table.unnamed if c not in named], table)
+        found += paired(scores, [c for c in table.unnamed if c not in {*named, *in_marks}], table)
     predictions = [pairing for pairing in found if is_prediction(pairing, found)]
     pool = [p for p in found if p not in predictions and (p.is_supported or p.trust >= Trust.VAGUE)]
     if predictions and not any(p.evidence.skill > 0 or p.trust >= Trust.USUAL for p in pool):
@@ -75,7 +75,7 @@ def _accepted_or_asked(pool: list[Pairing]) -> Pairing:
         offered = sorted([best, *rivals], key=lambda pairing: not pairing.is_supported)
         why = f"{listed(pairing.model.label[0] for pairing in offered)} could each be it."
         return asking_which_outcome(offered, why)
-    is_shown = best.evidence.is_shown if best.trust is Trust.NONE else best.is_supported
+    is_shown = best.is_shown if best.trust is Trust.NONE else best.is_supported
     if best.trust >= Trust.USUAL or not best.fits or (is_shown and best.trust >= Trust.NONE):
         return best
     label, scores = listed(best.model.label, 3), listed(best.model.scores, 3)

@@ -33,6 +33,8 @@ class Pairing:
     """Whether each score in the table has an outcome named for it, as p_toxic has toxic."""
     is_multi_label: bool = False
     """Whether each of these class scores has a label of its own."""
+    is_predicted_well: bool = False
+    """Good predicted classes bear out the outcome, however poor the confidence in them."""
 
     @property
     def fits(self) -> bool:
@@ -45,7 +47,14 @@ class Pairing:
         found = self.evidence
         if self.trust is Trust.DOUBTFUL:
             return found.stands and found.misfit < 3
-        return found.is_unrefuted and (found.is_strong or self.trust >= Trust.VAGUE)
+        is_backed = found.is_unrefuted and (found.is_strong or self.trust >= Trust.VAGUE)
+        return is_backed or self.is_predicted_well
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether the values are enough where a name says nothing."""
+        found = self.evidence
+        return found.stands or (found.skill > 0 and not found.can_tell) or self.is_predicted_well
 
     @property
     def is_graded(self) -> bool:

@@ -50,7 +50,7 @@ def pair(scores: Scores, label: Column, table: Candidates) -> Pairing | None:
     return replace(pairing, trust=Trust.USUAL) if is_usual and pairing.fits else pairing
 
 
-def with_one_hot(scores: Scores, table: Candidates) -> Pairing | None:
+def with_one_hot(scores: Scores, table: Candidates) -> list[Pairing]:
     """The pairing with a 0/1 column for each class, if the user chose or the table has them."""
     if len(table.given) > 1:
         if not scores.is_per_class:
@@ -59,7 +59,7 @@ def with_one_hot(scores: Scores, table: Candidates) -> Pairing | None:
     else:
         indicators = [] if table.given else [c for c in table.discrete if c.is_indicator]
         marks, trust = one_hot_columns(scores, indicators), Trust.USUAL
-    return replace(of_marks(scores, marks, table.options), trust=trust) if marks else None
+    return [replace(of_marks(scores, marks, table.options), trust=trust)] if marks else []
 
 
 def _asking_for_event(scores: Scores, label: Column) -> Pairing:

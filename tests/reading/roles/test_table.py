@@ -66,11 +66,22 @@ def test_a_stated_outcome_beside_class_columns_asks_which_is_its_probability(ord
     assert found == pytest.approx([e.BINARY])
 
 
-def test_a_score_for_another_outcome_is_named_and_is_no_model():
+def test_a_score_that_may_be_for_another_outcome_is_asked_about():
     frame = {"y_wrong": e.y, "p_wrong_call": e.p, "p_conclusive": 0.8 + (e.noise + e.y / 6) / 6}
-    dataset = read(pd.DataFrame(frame))
-    assert (*dataset.models, *dataset.roles.unused_scores) == ("p_wrong_call", "p_conclusive")
-    assert len(dataset.models) == 1
+    assert question_of(frame).answers[0].changes == {"score": ("p_wrong_call",)}
+
+
+def test_a_feature_s_dummies_are_not_one_hot_labels_beside_the_label():
+    frame = {"label": e.k} | e.by_class("x_{}", np.eye(3)[e.ids % 3], range(3))
+    assert briers(pd.DataFrame(frame | e.by_class("p_{}", e.probs, range(3)))) == pytest.approx(
+        [e.TOP]
+    )
+
+
+@pytest.mark.parametrize(("truth", "guess"), [("intent", "intent_pred"), ("gold", "llama")])
+def test_good_predictions_show_the_outcome_beside_a_useless_confidence(truth, guess):
+    frame = {truth: e.names[e.k], guess: e.names[e.top], "confidence": 0.9 + e.noise / 10}
+    assert list(roles_of(frame).values()) == ["outcome", "prediction", "score"]
 
 
 def test_one_hot_columns_are_matched_by_the_words_that_tell_them_apart():
