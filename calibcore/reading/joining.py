@@ -9,11 +9,11 @@ import pyarrow as pa
 from calibcore.core.dates import holds_dates
 from calibcore.core.phrases import counted, listed, quoted
 from calibcore.core.read_options import ReadOptions
+from calibcore.core.table_columns import combined
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Ints
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
-from calibcore.reading.build.cases import combined
 from calibcore.reading.formats.long_integers import is_long
 from calibcore.reading.formats.sheet import INDEX, Sheet, make_frame
 from calibcore.reading.questions import Ambiguity, Answer, UnmatchedIds
