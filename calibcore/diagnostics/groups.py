@@ -26,7 +26,6 @@ OTHERS = "(all others)"
 _RANGES = 10
 _FEW_NUMBERS = 12
 _MOST_LIKELY_CODES = 60
-_QUANTILE_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,13 +132,13 @@ def _ranges(dataset: Dataset, column: str) -> Grouping:
     known = values[~is_missing] if is_missing.any() else values
     if len(known) == 0:
         return Grouping.of(np.full(len(values), -1), [], [])
-    sample = np.sort(known[:: max(len(known) // _QUANTILE_ROWS, 1)])
-    cuts = _range_cuts(sample)
+    ordered = np.sort(known)
+    cuts = _range_cuts(ordered)
     codes = np.zeros(len(values), np.int8)
-    for cut in sample[cuts]:
+    for cut in ordered[cuts]:
         codes += values >= cut
     codes[is_missing] = -1
-    lows, highs = np.append(known.min(), sample[cuts]), np.append(sample[cuts - 1], known.max())
+    lows, highs = ordered[np.append(0, cuts)], ordered[np.append(cuts - 1, -1)]
     ends = _written(lows, highs)
     return Grouping.of(codes, [lo if lo == hi else f"{lo} to {hi}" for lo, hi in ends], ends)
 

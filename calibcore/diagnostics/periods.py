@@ -54,7 +54,7 @@ def unchecked_drift(dataset: Dataset) -> str:
         return ""
     return (
         f"{counted(n_unread, 'date')} in {quoted(name)} could not be read, so a drift may be "
-        "hidden. Give --date-format, or --skip-invalid to do without them."
+        "hidden. Give their date format, or skip invalid rows to do without them."
     )
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from calibcore.core.binning import Binning
 from calibcore.core.partition import partition, verdict_cells
-from calibcore.core.sampling import PAIR_POWERS
-from calibcore.core.sampling import PairSums as PairSums
+from calibcore.core.sampling import PAIR_POWERS, PairSums
 from calibcore.core.view import Rows, View
 from calibcore.numerics.arrays import Floats, Ints
 from calibcore.numerics.memo import memoised

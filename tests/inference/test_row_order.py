@@ -7,6 +7,7 @@ from scipy.special import expit, softmax
 
 import calibcore as cc
 from calibcore.core import draws
+from calibcore.diagnostics.groups import grouping
 
 DESIGNS = ["", "weights", "counts", "clusters", "weights counts clusters"]
 
@@ -68,3 +69,11 @@ def test_features_decide_between_rows_that_are_otherwise_equal():
         return folds[:, model.rows.argsort()]
 
     np.testing.assert_array_equal(*map(by_row, in_two_orders("")))
+
+
+def test_the_ranges_of_a_long_column_do_not_depend_on_its_order():
+    ages = np.random.default_rng(0).normal(50, 10, 120_000)
+    model = cc.Predictions.from_probabilities(ages > 50, np.full(len(ages), 0.5))
+    tables = (pd.DataFrame({"age": values}) for values in (ages, ages[::-1]))
+    first, second = (grouping(cc.Dataset({"": model}, table), "age").codes for table in tables)
+    assert (first == second[::-1]).all()
