@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from calibcore.core.numerals import percent as percent
+from calibcore.core.numerals import percent
 from calibcore.core.validation import POSITIVE_NAMES
 from calibcore.core.view import POSITIVE, View
 
