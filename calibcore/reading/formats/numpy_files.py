@@ -1,4 +1,4 @@
-""".npy and .npz files. An array is a view of the file's bytes, and nothing is ever unpickled."""
+""".npy and .npz files. Nothing is ever unpickled."""
 
 import io
 import math
@@ -67,14 +67,17 @@ def _rows_first(array: Array, lengths: set[int]) -> Array:
 
 
 def _array(file: IO[bytes], whole: bytes = b"") -> Array | None:
-    """None if it is pickled. `numpy.load` would copy `whole`, and take memory before any check."""
+    """None if it is pickled. Where the `whole` file is in memory, the array is a view of it."""
     is_first_version = npy.read_magic(file) == (1, 0)
     read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, is_fortran, dtype = read(file)
     if dtype.hasobject:
         return None
     refuse_many_values(size := math.prod(shape))
-    values = np.frombuffer(memoryview(whole)[file.tell() :] or file.read(), dtype, size)
+    if not whole:
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
+    values = np.frombuffer(whole, dtype, size, file.tell())
     return values.reshape(shape, order="F" if is_fortran else "C")
 
 
