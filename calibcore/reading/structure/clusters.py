@@ -22,12 +22,16 @@ from calibcore.diagnostics.search.screen import FEWEST_CASES
 from calibcore.numerics.arrays import Bools, Floats, Ints
 from calibcore.reading.roles.profile import resolve
 from calibcore.reading.structure.dates import is_date_column
-from calibcore.reading.vocabulary import is_id, words
+from calibcore.reading.vocabulary import is_id, word_set, words
 
 _SAMPLED_ROWS = 50_000
 _MOST_SEARCHED = 30
 _MOST_GROUPS = 300
-_CLEAR_Z = 3.5
+_CLEAR_Z, _FAIR_Z, _FAINT_Z = 3.5, 2, 1
+_FEWEST_SUBJECTS = 4
+_SUBJECTS = word_set(
+    "patient pt mrn person participant subject customer client user account student number"
+)
 # Correlations of the errors within a value. Groups, such as clinics, seldom reach the second.
 _SLIGHT, _CLOSE = 0.03, 0.15
 
@@ -40,8 +44,8 @@ class _Likeness(NamedTuple):
     correlation: float
     error: float
 
-    def exceeds(self, least: float) -> bool:
-        return self.correlation > max(least, _CLEAR_Z * self.error)
+    def exceeds(self, least: float, z: float = _CLEAR_Z) -> bool:
+        return self.correlation > max(least, z * self.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,17 +188,17 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
     # Many rows may share one stock phrase, as a grader's notes do, but not one subject.
     is_spread = sample.rows.sampling.n_cases(len(codes)) / size >= FEW_CLUSTERS / 2
     size = 1 + (size - 1) * n_rows / len(codes)
-    if _n_distinct(codes) < FEW_CLUSTERS or not is_spread or size < 1.2:
+    if _n_distinct(codes) < _FEWEST_SUBJECTS or size < 1.2:
         return False
-    # Amounts that are close err alike, so a value's rows must be clearly more alike than that.
-    if column.dtype.kind != "O":
-        ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
-        close = sample.likeness(sample.errors, ranks // 2, codes).correlation
-        if sample.likeness(sample.errors, codes).correlation < close + min(close, _CLOSE):
-            return False
-    # Among words, such as languages or topics, many may be at fault and still be groups.
-    is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
-    if not sample.without_worst(codes, 3 if is_worded else 10).exceeds(2 * _SLIGHT):
+    is_named = not _SUBJECTS.isdisjoint(words(str(column.name))[-1:])
+    if size < FEWEST_CASES and (is_named or column.dtype.kind == "O"):
+        # Such values are too small to be groups, so little is lost by taking them.
+        z = _FAINT_Z if is_named else _FAIR_Z
+        is_shown = sample.likeness(sample.errors, codes).exceeds(_SLIGHT, z)
+    else:
+        is_many = is_spread and _n_distinct(codes) >= FEW_CLUSTERS
+        is_shown = is_many and _differ_from_groups(values, codes, sample)
+    if not is_shown:
         return False
     # Values that merely restate the outcome have nothing else in common, as subjects' scores have.
     outcomes, scores = sample.rows.outcomes, pd.Series(sample.rows.scores, dtype=np.float64)
@@ -202,6 +206,19 @@ def _errs_together(column: pd.Series, sample: _Sample, n_rows: int) -> bool:
         return True
     given_outcome = scores - scores.groupby(outcomes).transform("mean")
     return sample.likeness(given_outcome.to_numpy(), codes).exceeds(_SLIGHT)
+
+
+def _differ_from_groups(values: pd.Series, codes: Ints, sample: _Sample) -> bool:
+    """Whether the rows err together in value after value, and not just in a few or by range."""
+    if values.dtype.kind != "O":
+        # Amounts that are close err alike, so a value's rows must be clearly more alike than that.
+        ranks = values.rank(method="dense", na_option="top").to_numpy().astype(np.intp)
+        close = sample.likeness(sample.errors, ranks // 2, codes).correlation
+        if sample.likeness(sample.errors, codes).correlation < close + min(close, _CLOSE):
+            return False
+    # Among words, such as languages or topics, many may be at fault and still be groups.
+    is_worded = probe(values).astype(str).str.contains(r"\d").mean() < 0.9
+    return sample.without_worst(codes, 3 if is_worded else 10).exceeds(2 * _SLIGHT)
 
 
 def _repeating(
@@ -231,7 +248,8 @@ def _repeating(
     if not _is_named_as_id(name):
         return found
     # Ids with too few rows to be groups need no evidence, since nothing is lost by taking them.
-    if n_ids < n_rows and (size <= min(n_ids, FEWEST_CASES) or n_ids > _MOST_GROUPS):
+    is_small = size <= FEWEST_CASES and n_ids >= min(size, _FEWEST_SUBJECTS)
+    if n_ids < n_rows and (is_small or n_ids > _MOST_GROUPS):
         return found
     least = _SLIGHT if n_ids >= FEW_CLUSTERS else _CLOSE
     is_shown = n_ids > 2 and sample.without_worst(found.codes[at]).exceeds(least)

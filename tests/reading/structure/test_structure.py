@@ -94,6 +94,11 @@ def test_numbers_under_any_name_are_the_cluster_if_their_rows_err_together(name)
     assert cc.read(patients(spread=0)[0].assign(**{name: who})).roles.named("group") == (name,)
 
 
+def test_a_small_file_needs_less_evidence_of_its_subjects():
+    files = (patients(seed, n=8, spread=2.5) for seed in range(10))
+    assert sum(cc.read(table.assign(pt=who)).roles.cluster == "pt" for table, who in files) >= 9
+
+
 def test_rows_with_no_id_are_counted():
     table, who = patients()
     dataset = cc.read(table.assign(pt=np.where(np.arange(1000) < 30, np.nan, who)))
