@@ -169,7 +169,7 @@ def _is_rival(other: Pairing, lead: Pairing, *, is_taken: bool) -> bool:
         are_named = rank is Trust.USUAL and all(
             names.own_words(p.scores.name) for p in (lead, other)
         )
-        is_open = are_named and other.model.meaning == "positive"
+        is_open = are_named and not names.is_confidence(other.scores.name)
         return is_open or not ours.is_unrefuted or (theirs.is_related and rank < Trust.VAGUE)
     return other.scores.rank > Trust.DOUBTFUL and theirs.stands and not ours.is_related
 
