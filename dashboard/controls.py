@@ -15,8 +15,8 @@ from calibcore.display.formats import cell
 from calibcore.display.glossary import tooltip
 from calibcore.display.overview.measures import KeyNumber, Tone
 from calibcore.display.tables import latex_table, numbers_in
-from calibcore.display.theme import CHART_CONFIG, Figure
-from dashboard import session
+from calibcore.display.theme import Figure
+from dashboard import charts, session
 
 ROW_HEIGHT = 28
 _MOST_TYPESET = 100
@@ -51,20 +51,7 @@ def chart(figure: Figure, name: str, on_click: Callable[[Any], None] | None = No
 
     `on_click` is called, before the rerun, with the clicked mark's `customdata`.
     """
-    key, config, description = f"chart-{name}", CHART_CONFIG, name.replace("-", " ")
-    if on_click is None:
-        st.plotly_chart(figure, key=key, config=config, alt=description)
-        return
-    call = _while_on_show(key, on_click)
-
-    def clicked() -> None:
-        points = st.session_state[key].selection.points
-        if marks := [point["customdata"] for point in points if "customdata" in point]:
-            call(marks[0])
-
-    st.plotly_chart(
-        figure, key=key, config=config, alt=description, on_select=clicked, selection_mode="points"
-    )
+    charts.still(figure, name, on_click and _while_on_show(f"chart-{name}", on_click))
 
 
 def panels(figures: Mapping[str, Figure], name: str, per_row: int = 3) -> None:

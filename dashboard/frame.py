@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from calibcore.display.theme import CHART_TOOLS
+from calibcore.display.theme import CHART_STYLE
 from calibcore.errors import CalibcoreError
-from dashboard import session
+from dashboard import charts, session
 from dashboard.data import panel, problems
 from dashboard.sidebar import shared_settings
 from dashboard.views import PAGES, WITHOUT_DATA, script_of
@@ -18,8 +18,9 @@ def draw() -> None:
     st.set_page_config(page_title="calibcore", page_icon=str(ASSETS / "icon.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"))
     st.html(ASSETS / "app.css")
+    st.html(f"<style>{CHART_STYLE}</style>")
     script = (ASSETS / "app.js").read_text(encoding="utf-8")
-    st.html(f"<script>{script}\n{CHART_TOOLS}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{script}\n{charts.plotly_loader()}</script>", unsafe_allow_javascript=True)
     pages = [st.Page(script_of(title), title=title, url_path=title.lower()) for title in PAGES]
     page = st.navigation(pages, position="top")
     session.begin_run(page.title)

@@ -17,7 +17,7 @@ GREEN = "#009e73"
 PINK = "#cc79a7"
 GOLD = "#d9a400"
 GREY = "#8a8f98"
-INK = "#6f7682"  # app.css knows this value too.
+INK = "#6f7682"  # charts.css knows this value too.
 # Orange is left out: in a diagram it marks the gaps beyond chance.
 PALETTE = (
     *(BLUE, GOLD, GREEN, PINK, "#56b4e9", "#8e6bd1", "#999933"),
@@ -26,10 +26,12 @@ PALETTE = (
 GRID = "rgba(138,143,152,0.18)"
 CLEAR = "rgba(0,0,0,0)"
 
-# Plotly's own toolbar covers titles, saves in the page's theme, and can send a chart to its cloud.
-CHART_CONFIG: Spec = {"displayModeBar": False, "showSendToCloud": False}
-CHART_TOOLS = files("calibcore.display").joinpath("chart_tools.js").read_text(encoding="utf-8")
-"""A script that gives every chart on a page "Download figure", and lets a swipe scroll past it."""
+CHART_SCRIPT, CHART_STYLE = (
+    "\n".join(files("calibcore.display").joinpath(name).read_text("utf-8") for name in names)
+    for names in (("charts.js", "chart_download.js"), ("charts.css",))
+)
+"""What draws every chart in a browser, for the app and the report alike."""
+PLOTLY_FOLDER = str(files("plotly") / "package_data")
 
 # Room for both axes and a legend. Plotly draws everything a second time if it must widen a margin.
 ROOMY_MARGIN = {"l": 82, "r": 26, "t": 42, "b": 67}

@@ -28,7 +28,8 @@ from calibcore.display.recalibration.section import recalibration_section
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
 from calibcore.display.report.record import audit, command
 from calibcore.display.shift.section import shift_section
-from calibcore.display.theme import CHART_TOOLS
+from calibcore.display.stops import Stop, opening
+from calibcore.display.theme import CHART_SCRIPT, CHART_STYLE
 
 # Each title with its writer, which gives nothing where the data does not allow it.
 SECTIONS: dict[str, tuple[str, Callable[[Study], Blocks]]] = {
@@ -94,6 +95,11 @@ def _as_json(figure: go.Figure) -> dict[str, Any]:
     return json.loads(figure.to_json(validate=False))
 
 
+def _opening(chart: Chart) -> dict[str, Any]:
+    """What `charts.js` opens a chart with."""
+    return opening((), Stop([chart.figure]))
+
+
 def kept_together(blocks: Iterable[Block]) -> list[list[Block]]:
     """What a page break must not part: words, and the one or two charts or tables after them."""
     groups: list[list[Block]] = [[]]
@@ -114,6 +120,6 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"plotly": _as_json, "kept_together": kept_together}
-    scripts = {"plotly_js": Markup(get_plotlyjs()), "chart_tools": Markup(CHART_TOOLS)}
-    return environment.get_template("report.html", globals=scripts)
+    environment.filters |= {"opening": _opening, "kept_together": kept_together}
+    code = {"plotly_js": get_plotlyjs(), "chart_script": CHART_SCRIPT, "chart_style": CHART_STYLE}
+    return environment.get_template("report.html", globals={k: Markup(v) for k, v in code.items()})

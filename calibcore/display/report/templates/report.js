@@ -1,14 +1,10 @@
-document.querySelectorAll(".chart").forEach((chart) => {
-  const { data, layout } = JSON.parse(chart.querySelector("script").textContent);
-  // A fixed width, because responsive charts print cut off.
-  layout.width = 670;
+for (const place of document.querySelectorAll(".drawing")) {
+  const chart = new Chart("figure", place);
   // The diagram takes the room that is left on page one: 935 px fit a sheet of Letter or A4.
-  const page = chart.closest("#summary");
-  if (page) layout.height = Math.min(Math.max(935 - page.offsetHeight, 220), 450);
-  layout.font = { family: getComputedStyle(chart).fontFamily, size: 11, color: "#3b424c" };
-  layout.paper_bgcolor = "#fff";
-  Plotly.newPlot(chart, data, layout, { displayModeBar: false, showSendToCloud: false });
-});
+  const page = place.closest("#summary");
+  if (page) chart.height = Math.min(Math.max(935 - page.offsetHeight, 220), 450);
+  chart.open(JSON.parse(place.querySelector("script").textContent));
+}
 
 // In the app's preview, a link to "#part" would load the app itself into the frame.
 for (const link of document.querySelectorAll('a[href^="#"]')) {

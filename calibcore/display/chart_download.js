@@ -1,0 +1,104 @@
+// "Download figure": a PNG or SVG made in the browser, on white whatever the theme.
+
+const DPI = 300;
+const PIXELS_PER_MM = 96 / 25.4;
+const INK = "#1f242b";
+
+// Plotly reads tags and entities in any text.
+const asText = (text) => text.replace(/[&<>$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+function arrow() {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 12 12");
+  path.setAttribute("d", "M6 0v8M2.5 5 6 8.5 9.5 5M1 11.2h10");
+  path.style = "fill: none; stroke: currentColor; stroke-width: 1.4";
+  svg.append(path);
+  return svg;
+}
+
+function forPaper(chart, title, statistics, width) {
+  const layout = structuredClone(chart.layout);
+  const axis = { gridcolor: "#e4e7eb", zeroline: false, automargin: true, title: { standoff: 8 } };
+  Object.assign(layout, {
+    template: { layout: { xaxis: axis, yaxis: axis } },
+    font: { family: "Arial, Helvetica, sans-serif", size: 11, color: INK },
+    paper_bgcolor: "#fff",
+    plot_bgcolor: "#fff",
+  });
+  if (title) {
+    layout.title = { text: asText(title), font: { size: 14 }, x: 0.5, y: 1, yanchor: "top", pad: { t: 10 } };
+    // The legend lies above the plot, and takes more lines in a narrower figure.
+    layout.margin = { ...layout.margin, t: (layout.margin?.t ?? 0) + (width > 150 ? 22 : 56) };
+    if (layout.legend?.yref === "container") layout.legend.y = 0.92;
+  }
+  if (statistics.length) {
+    const place = { xref: "paper", yref: "paper", x: 0.02, y: 0.98, xanchor: "left", yanchor: "top" };
+    const box = { bgcolor: "rgba(255,255,255,0.88)", bordercolor: "#c9ced6", borderpad: 5, font: { size: 10 } };
+    const text = statistics.map(asText).join("<br>");
+    (layout.annotations ??= []).push({ ...place, ...box, text, align: "left", showarrow: false });
+  }
+  return { data: structuredClone(chart.data), layout };
+}
+
+// A PNG states its resolution in a pHYs chunk, which a canvas does not write.
+function withResolution(png) {
+  const chunk = new DataView(new ArrayBuffer(21));
+  const perMetre = Math.round(DPI / 0.0254);
+  [9, 0x70485973, perMetre, perMetre].forEach((value, index) => chunk.setUint32(4 * index, value));
+  chunk.setUint8(16, 1);
+  let crc = ~0;
+  for (const byte of new Uint8Array(chunk.buffer, 4, 13)) {
+    crc ^= byte;
+    for (let bit = 0; bit !== 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  chunk.setUint32(17, ~crc);
+  const afterHeader = 33;
+  return [png.subarray(0, afterHeader), chunk, png.subarray(afterHeader)];
+}
+
+async function save(figure, format, name, [width, height]) {
+  const scale = format === "png" ? DPI / 96 : 1;
+  const size = { width: width * PIXELS_PER_MM, height: height * PIXELS_PER_MM };
+  const image = await Plotly.toImage(figure, { format, scale, ...size, imageDataOnly: true });
+  const parts = format === "svg" ? [image] : withResolution(Uint8Array.from(atob(image), (c) => c.charCodeAt(0)));
+  const href = URL.createObjectURL(new Blob(parts));
+  element("a", { href, download: `${name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+function ask(chart, name) {
+  // The listed statistics are the page's, so they do not describe a chart that has moved on.
+  const holder = chart.closest(".is-ahead") ? null : chart.closest("figure, .st-key-diagram");
+  const listed = holder?.querySelector(".figure-statistics");
+  const statistics = [...(listed?.children ?? [])].map((line) => line.textContent);
+  const millimetres = (value) => element("input", { type: "number", min: 60, max: 500, required: true, value });
+  const title = element("input", { maxLength: 120 });
+  const [width, height] = [170, Math.min(Math.max(Math.round(chart.clientHeight / 3.3), 60), 500)].map(millimetres);
+  const boxed = element("input", { type: "checkbox" });
+  const form = element(
+    "form",
+    { method: "dialog" },
+    element("strong", { className: "wide" }, "Download figure"),
+    element("label", { className: "wide" }, "Title", title),
+    element("label", {}, "Width, mm", width),
+    element("label", {}, "Height, mm", height),
+    ...(statistics.length ? [element("label", { className: "wide" }, boxed, " With a box of statistics")] : []),
+    element("button", { value: "png" }, `PNG, ${DPI} dpi`),
+    element("button", { value: "svg" }, "SVG"),
+    element("button", { type: "button", className: "wide", onclick: () => dialog.close() }, "Cancel"),
+  );
+  const dialog = element("dialog", { className: "figure-dialog" }, form);
+  dialog.onclose = () => {
+    dialog.remove();
+    if (!dialog.returnValue) return;
+    const figure = forPaper(chart, title.value.trim(), boxed.checked ? statistics : [], width.value);
+    save(figure, dialog.returnValue, name, [width.value, height.value]);
+  };
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+function downloadButton(chart, name) {
+  const properties = { className: "download-figure", ariaLabel: "Download figure", onclick: () => ask(chart, name) };
+  return element("button", properties, arrow(), element("span", {}, " Download figure"));
+}
