@@ -33,6 +33,16 @@ def text_of(app):
     return " ".join(part.proto.body for part in app.get("html"))
 
 
+def stops_of(app):
+    """What each chart on the page shows."""
+    sent = [json.loads(part.proto.json or "{}") for part in app.get("bidi_component")]
+    return [json.loads(data["stop"]) for data in sent if isinstance(data, dict) and "at" in data]
+
+
+def figures_of(app):
+    return [figure for stop in stops_of(app) for figure in stop["figures"]]
+
+
 def state_of(app):
     return app.session_state.to_dict().items()
 
@@ -56,9 +66,9 @@ def visit_every_tab(app, pages=PAGES):
             assert (
                 title is None or next(tab for tab in app.main.tabs if tab.label == title).children
             )
-            for chart in app.get("plotly_chart"):
+            for figure in figures_of(app):
                 # Building it again validates every property.
-                assert go.Figure(json.loads(chart.proto.spec)).data
+                assert go.Figure(figure).data
             seen.append((page, title))
     return seen
 
@@ -99,7 +109,7 @@ def test_awkward_data(seed, settings):
 def test_a_binning_that_cannot_be_used_says_why_and_shows_no_other():
     app = opened(data="digits", scheme="distinct")
     assert "distinct scores" in text_of(app)
-    assert not app.get("plotly_chart")
+    assert not figures_of(app)
 
 
 def test_a_missing_target_is_asked_for_wherever_it_is_needed():
