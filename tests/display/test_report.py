@@ -41,7 +41,7 @@ class Parsed(HTMLParser):
 
     def handle_data(self, data):
         if self.inside == "application/json":
-            self.charts.append(json.loads(data))
+            self.charts += json.loads(json.loads(data)["stop"])["figures"]
         elif self.inside not in ("script", "style") and not self.is_hidden:
             self.text += data + "\n"
 
