@@ -1,5 +1,8 @@
 """A column as the terms of a regression: one standardised number, or a mark for each level."""
 
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +13,8 @@ from calibcore.core.validation import class_name
 from calibcore.numerics.arrays import Bools, Floats, Ints, take
 
 MOST_LEVELS = 30
+
+_TRUTHS = (("0", "false", "f", "no"), ("1", "true", "t", "yes"))
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,39 @@ class Category:
     def codes(self, values: pd.Series) -> Ints:
         """Positions in `levels`, and -1 for any other or missing value."""
         codes, seen = factorized(values)
-        names = pd.Index([class_name(value) for value in seen], dtype=object)
-        return np.append(pd.Index(self.levels, dtype=object).get_indexer(names), -1)[codes]
+        return np.append(level_codes(seen, self.levels), -1)[codes]
 
     def terms(self, values: pd.Series) -> Bools:
         """(rows, levels)"""
         return self.codes(values)[:, None] == np.arange(len(self.levels))
+
+
+def level_codes(cells: Iterable[object], levels: Sequence[str]) -> Ints:
+    """Each cell's position in `levels`, however it is padded or typed; -1 for any other."""
+    known, texts = spellings(levels), map(class_name, cells)
+    return np.array([known.get(text, known.get(text.strip(), -1)) for text in texts], np.intp)
+
+
+def spellings(levels: Sequence[str]) -> dict[str, int]:
+    """The texts that files, data frames and databases give for each level, with its position.
+
+    >>> spellings(["007", "b "])
+    {'007': 0, 'b ': 1, '7': 0, '7.0': 0, 'b': 1}
+    """
+    known = {level: at for at, level in enumerate(levels)}
+    texts = [level.strip() for level in levels]
+    truths = [next((words for words in _TRUTHS if text.lower() in words), ()) for text in texts]
+    is_flag = all(truths) and len(set(truths)) == len(truths)
+    for at, text in enumerate(texts):
+        others = [unicodedata.normalize(form, text) for form in ("NFC", "NFD")]
+        others += [other.replace(" ", "\xa0") for other in others]
+        if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
+            others += [class_name(float(text)), str(float(text))]
+        if is_flag:
+            others += [case(w) for w in truths[at] for case in (str.lower, str.title, str.upper)]
+        for other in others:
+            known.setdefault(other, at)
+    return known
 
 
 def encoding(values: pd.Series, mass: Floats | None = None, tail: float = 0.0) -> Number | Category:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from calibcore.core import validation
+from calibcore.core.origin import Origin
 from calibcore.core.sampling import PLAIN, Sampling
 from calibcore.core.view import CLASS_PREFIX, POSITIVE, TOP_LABEL, Rows, View
 from calibcore.errors import InputError, MaskedLabels, refuse_where
@@ -48,6 +49,8 @@ class Predictions(Memoising):
         The options that a row lacks, for probabilities. Logits mark them with -inf.
     rows : ndarray of shape (n,), or None
         Each row's position in the table that it was read from; None means 0, 1, 2 and so on.
+    origin : Origin or None
+        The columns that the scores were read from, and their scale there.
 
     Examples
     --------
@@ -66,6 +69,7 @@ class Predictions(Memoising):
     masked: Bools | None = None
     name: str = "model"
     rows: Ints | None = None
+    origin: Origin | None = None
     _top: Ints | None = field(default=None, init=False)
 
     @classmethod
@@ -213,6 +217,11 @@ class Predictions(Memoising):
     def with_sampling(self, **changes: Any) -> Self:
         """With some fields of `Sampling` replaced."""
         return replace(self, sampling=replace(self.sampling, **changes))
+
+    def with_origin(self, origin: Origin) -> Self:
+        known = replace(self, origin=origin)
+        object.__setattr__(known, "_top", self._top)
+        return known
 
     @property
     def known_labels(self) -> Ints:

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibcore.core import origin
 from calibcore.core.labels import label_key
 from calibcore.core.limits import refuse_ragged, refuse_too_many
 from calibcore.core.read_options import FileScale
@@ -131,14 +132,9 @@ def matrix(columns: Sequence[pd.Series]) -> Numbers:
 
 def on_engine_scale(scores: Numbers, scale: FileScale) -> Floats:
     """Probabilities, except for logits and the log-probabilities of several classes."""
-    values = scores.values
-    if scale in ("percent", "out-of-10"):
-        return _hundredths(values if scale == "percent" else values * 10)
-    if scale == "log-probability" and values.ndim == 1:
-        with np.errstate(over="ignore"):
-            return np.exp(values, dtype=np.float64)
+    values = origin.on_engine_scale(scores.values, scale)
     if scale == "probability" and scores.has_percent_sign is not None:
-        return np.where(scores.has_percent_sign, _hundredths(values), values)
+        return np.where(scores.has_percent_sign, origin.on_engine_scale(values, "percent"), values)
     return values
 
 
@@ -236,12 +232,3 @@ def _split_lists(text: pa.Array) -> pa.Array:
     inside = pc.replace_substring_regex(text, "(?s)" + _LIST_TEXT, r"\1")
     inside = pc.if_else(cells.is_missing(inside), None, inside)
     return pc.ascii_split_whitespace(pc.replace_substring_regex(inside, "[,;]", " "))
-
-
-def _hundredths(percentages: Floats) -> Floats:
-    """Such that a typed 33.3 gives the typed 0.333, which plain division misses by a bit."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        wide = percentages.astype(np.float64)
-        typed = wide.round(6 if percentages.itemsize == 8 else 4)
-        was_typed = typed.astype(percentages.dtype) == percentages
-        return np.where(was_typed, (typed / 100).round(8), wide / 100).astype(percentages.dtype)

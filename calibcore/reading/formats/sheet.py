@@ -101,6 +101,8 @@ class Sheet:
     """The classes of a list column, where the file lists them apart."""
     named_classes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For scores that came with their classes' names, each column's class. Order means nothing."""
+    stacked: tuple[str, str] | None = None
+    """Where the file had a row for each case and class, its columns of classes and of scores."""
     id_columns: tuple[str, ...] = ()
     """Columns that the format says are ids, such as a pandas index."""
     percent_columns: tuple[str, ...] = ()
@@ -222,9 +224,10 @@ def _is_bytes(kind: pa.DataType) -> bool:
     return "binary" in str(kind) and not pa.types.is_nested(kind)
 
 
-def _as_text(cell: bytes) -> str:
-    """Some writers store text as bytes."""
-    return cell.decode() if cell.isascii() and cell.decode().isprintable() else cell[:32].hex()
+def _as_text(cells: list[bytes | None]) -> list[str | None]:
+    """Some writers store text as bytes. Anything else, such as a key, becomes hexadecimal."""
+    is_text = all(cell.isascii() and cell.decode().isprintable() for cell in cells if cell)
+    return [None if c is None else c.decode() if is_text else c.hex() for c in cells]
 
 
 def _pandas_values(column: pa.Array | pa.ChunkedArray) -> Any:
@@ -241,9 +244,7 @@ def _pandas_values(column: pa.Array | pa.ChunkedArray) -> Any:
         column = column.cast(pa.string())
         column = column if is_exact else column.cast(pa.float64())
     elif _is_bytes(kind):
-        # An id or a hash, as text. The start of an image is as much as anyone could read.
-        cells = column.cast(pa.large_binary()).to_pylist()
-        column = pa.array([None if cell is None else _as_text(cell) for cell in cells], pa.string())
+        column = pa.array(_as_text(column.cast(pa.large_binary()).to_pylist()), pa.large_string())
     elif pa.types.is_null(kind):
         column = column.cast(pa.float64())
     elif pa.types.is_boolean(kind) and column.null_count:

@@ -53,4 +53,5 @@ def _pivoted(sheet: Sheet, case: Column, classes: Column, score: Column) -> Shee
     for column, name in named.items():
         wide = wide.with_column(column, matrix[found.names.index(name)])
     note = f"Each {quoted(case.name)} has a row for each class in {quoted(classes.name)}."
-    return replace(wide, named_classes={score.name: named}, written=None).noting(note)
+    wide = replace(wide, named_classes={score.name: named}, stacked=(classes.name, score.name))
+    return replace(wide, written=None).noting(note)

@@ -1,0 +1,33 @@
+"""Tell a model's predictions where they came from, so that a map fitted to them knows."""
+
+from dataclasses import replace
+
+from calibcore.core.origin import Origin, OwnRows
+from calibcore.core.predictions import Predictions
+from calibcore.core.roles import ModelColumns, Roles
+from calibcore.core.table_columns import probe
+from calibcore.reading import values
+from calibcore.reading.formats.sheet import Sheet
+
+
+def with_origin(model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumns) -> Predictions:
+    assert own.scale is not None
+    first = 0 if model.rows is None else model.rows[0]
+
+    def value_in(column: str) -> str:
+        return "".join(values.levels(sheet.frame[column].iloc[[first]]).names)
+
+    rows = [OwnRows("model", name, value_in(name)) for name in [roles.model_by] if name]
+    origin = Origin(own.scores, own.scale, rows=tuple(rows), item=own.item)
+    cells = sheet.frame[own.scores[0]]
+    if sheet.stacked and model.kind == "binary":
+        classes, score = sheet.stacked
+        positive = OwnRows("class", classes, model.classes[model.positive])
+        origin = replace(origin, columns=(score,), rows=(*rows, positive))
+    elif sheet.stacked or any(signal.name in own.scores for signal in sheet.derivations):
+        origin = replace(origin, form="derived")
+    elif values.holds_lists(cells):
+        origin = replace(origin, form="lists")
+    elif values.numbers(probe(cells)).has_percent_sign is not None:
+        origin = replace(origin, scale="percent", form="percent signs")
+    return model.with_origin(origin)
