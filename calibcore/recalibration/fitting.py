@@ -19,6 +19,7 @@ from calibcore.errors import FitError, InputError
 from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import Memoising, memoised
 from calibcore.recalibration.contract import Map, Method, Options, Training
+from calibcore.recalibration.groups import known_groups
 from calibcore.recalibration.matching import natural_order
 from calibcore.recalibration.methods import NONE, method_named
 from calibcore.recalibration.methods.intercept import shift_to_match
@@ -154,6 +155,8 @@ class Fitter(Memoising):
             predictions.n,
             fitted,
             positive_first=order[0] == 1,
+            origin=predictions.origin,
+            groups=known_groups(fitted, self._scores(on_top_label).features),
         )
 
     def _map(self, method: Method, on_top_label: bool) -> Map:
@@ -175,7 +178,7 @@ class Fitter(Memoising):
     def _training(self, on_top_label: bool) -> Training:
         predictions = self.predictions
         labels = predictions.known_labels
-        if predictions.kind == "binary" and predictions.positive == 0:
+        if predictions.kind == "binary" and natural_order(predictions)[0] == 1:
             labels = 1 - labels
         weights, mass = predictions.weights, predictions.mass
         if weights is not None and mass is not None:

@@ -10,8 +10,8 @@ from calibcore.numerics.arrays import Bools, Floats
 
 
 def natural_order(predictions: Predictions) -> list[int]:
-    """Their own order, except that of two classes the positive one is last."""
-    if predictions.kind == "multiclass":
+    """Their own order, except that of two columns the positive class's is last."""
+    if predictions.kind == "multiclass" or predictions.scores.ndim == 1:
         return list(range(len(predictions.classes)))
     return [1 - predictions.positive, predictions.positive]
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -12,14 +12,16 @@ from numpy.typing import ArrayLike
 
 from calibcore.core.limits import MAX_FILE_BYTES
 from calibcore.core.log_odds import Clip
+from calibcore.core.origin import Origin, columns_of
 from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import PredictionKind, Predictions, Scale
 from calibcore.core.result import Displayable
-from calibcore.core.validation import ROW_SUM_TOLERANCE, as_scores
+from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE, as_scores
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats, by_class
 from calibcore.recalibration import saving
 from calibcore.recalibration.contract import Map, calibrated
+from calibcore.recalibration.groups import KnownGroups, known_groups, warn_of_unknown
 from calibcore.recalibration.matching import class_order, column_classes
 from calibcore.recalibration.methods import method_named
 from calibcore.recalibration.methods.none import Identity
@@ -56,6 +58,12 @@ class Recalibrator(Displayable):
         The number of cases that it was fitted on.
     positive_first : bool
         Whether the positive class was the first of two columns, as it then is in an array.
+    origin : Origin or None
+        The `columns` that it was fitted on, and their `scale` in that file. None for arrays.
+    groups : tuple of KnownGroups
+        The fitted values of each column of groups that it needs.
+    task : str or None
+        The task that it is for, where the file held several.
     """
 
     method: str
@@ -66,7 +74,11 @@ class Recalibrator(Displayable):
     clip: Clip
     n: int
     map: Map
+    _: KW_ONLY
     positive_first: bool = False
+    origin: Origin | None = None
+    groups: tuple[KnownGroups, ...] = ()
+    task: str | None = None
 
     def __post_init__(self) -> None:
         method_named(self.method)
@@ -77,6 +89,11 @@ class Recalibrator(Displayable):
         low, high = self.clip.low, self.clip.high
         require(low is None or 0 < low <= 0.5, "the low clip must be above 0, up to 0.5")
         require(high is None or 0.5 <= high < 1, "the high clip must be from 0.5 to below 1")
+        if (origin := self.origin) and origin.form != "derived":
+            require(len(origin.columns) in (1, distinct), "each class needs a column")
+            require((origin.item or 0) >= 0, "an item is a position in a list")
+        if self.map.columns and not self.groups:
+            object.__setattr__(self, "groups", known_groups(self.map))
 
     @overload
     def apply(self, other: Predictions, features: Any = None) -> Predictions: ...
@@ -87,16 +104,19 @@ class Recalibrator(Displayable):
 
         Parameters
         ----------
-        other : array-like of shape (n,) or (n, K), or Predictions
-            On the scale that the map was fitted to, probabilities or logits. The columns of a data
-            frame are matched to the classes by name; others are in the order of the fit.
+        other : array-like of shape (n,) or (n, K), table, or Predictions
+            A data frame or a dict with the columns that the map was fitted on is read as that file
+            was, percentages too. Anything else holds probabilities, or logits if the map was fitted
+            to those. The columns of such a frame are matched to the classes by name; an array's
+            are in the order of the fit.
         features : DataFrame or dict of columns, with n rows, optional
-            Only a map that depends on other columns needs it.
+            Only a map that depends on other columns needs it, unless `other` has them.
 
         Returns
         -------
         ndarray or Predictions
-            Probabilities, in the shape and the column order of `other`.
+            Probabilities, in the shape and the column order of the scores. NaN in the rows of
+            a long table that are another model's or task's.
 
         Examples
         --------
@@ -108,15 +128,26 @@ class Recalibrator(Displayable):
         """
         if isinstance(other, Predictions):
             return self._applied(other, features)
+        if self.origin and self.origin.is_in(other):
+            others = columns_of(other if features is None else features, self.map.columns)
+            return self.origin.mapped(other, others, self.apply)
         shape = np.shape(other)
         if shape[:1] == (0,):
             return np.empty(shape)
         new = self._applied(self._as_predictions(other), features).probabilities
+        warn_of_unknown(self.groups, features)
         return np.array(new, copy=isinstance(self.map, Identity) or None).reshape(shape)
 
     def _as_predictions(self, values: ArrayLike) -> Predictions:
         is_one_row = np.ndim(values) == (self.kind == "multiclass")
         scores = as_scores(np.expand_dims(values, 0) if is_one_row else values)
+        origin = self.origin
+        is_converted = origin and origin.scale != self.scale == "probability"
+        if origin and is_converted and (abs(scores - 0.5) > 0.5 + RANGE_TOLERANCE).any():
+            raise InputError(
+                f"An array must hold probabilities. For scores on the {origin.scale} scale, as the "
+                f"fitted file had them, pass a data frame or a dict with {listed(origin.columns)}."
+            )
         width = 2 if scores.ndim == 1 else scores.shape[1]
         if width != len(self.classes) or (self.kind == "confidence" and scores.ndim == 2):
             raise InputError(
@@ -143,6 +174,9 @@ class Recalibrator(Displayable):
         order = self._class_order(other)
         if isinstance(self.map, Identity):
             return other
+        if hasattr(features, "columns") or isinstance(features, dict):
+            is_ready = isinstance(features, pd.DataFrame) and {*self.map.columns} <= {*features}
+            features = features if is_ready else columns_of(features, self.map.columns) or None
         given = ModelScores.of(other, order, self.clip, features)
         scores, back = other.scores, np.argsort(order)
         is_reordered = order != sorted(order)
@@ -156,7 +190,7 @@ class Recalibrator(Displayable):
         is_large = scores.ndim == 2 and scores.size > _MOST_DOUBLE_VALUES and scores.itemsize < 8
         new = by_blocks(block, scores.shape, np.float32 if is_large else np.float64)
         masked = None if given.masked is None else given.masked[:, back]
-        return replace(other, scale="probability", scores=new, masked=masked)
+        return replace(other, scale="probability", scores=new, masked=masked, origin=None)
 
     def _class_order(self, other: Predictions) -> list[int]:
         """Where each of the map's classes stands in `other`."""
@@ -184,7 +218,7 @@ class Recalibrator(Displayable):
 
     def to_json(self) -> str:
         """The text of the file that `load_recalibrator` opens."""
-        return saving.to_json(self)
+        return saving.to_json([self])
 
     def save(self, path: str | Path) -> None:
         """Write the JSON file that `load_recalibrator` and the command line open."""
@@ -211,13 +245,15 @@ class Recalibrator(Displayable):
         return text
 
 
-def load_recalibrator(source: str | Path | bytes) -> Recalibrator:
+def load_recalibrator(source: str | Path | bytes, task: str | None = None) -> Recalibrator:
     """Open a saved recalibrator. The file is data, never code, and every field is checked.
 
     Parameters
     ----------
     source : path, or the file's bytes
         From `Recalibrator.save`, `calibcore recalibrate --save` or the Recalibrate page.
+    task : str, optional
+        Whose map to open, where the file holds one for each task.
 
     Examples
     --------
@@ -226,10 +262,26 @@ def load_recalibrator(source: str | Path | bytes) -> Recalibrator:
     >>> load_recalibrator(saved.encode())
     <Recalibrator: Intercept correction, fitted on 4 rows>
     """
-    if isinstance(source, bytes):
-        return saving.from_json(Recalibrator, source, "This file")
-    with Path(source).open("rb") as file:
-        return saving.from_json(Recalibrator, file.read(MAX_FILE_BYTES), Path(source).name)
+    first, *others = load_maps(source, task)
+    if others:
+        tasks = listed(str(each.task) for each in (first, *others))
+        raise InputError(f"This file holds a map for each of {tasks}. Choose a task.")
+    return first
+
+
+def load_maps(source: str | Path | bytes, task: str | None = None) -> tuple[Recalibrator, ...]:
+    """Every map in a saved file, or that of one task."""
+    name = "This file"
+    if not isinstance(source, bytes):
+        with Path(source).open("rb") as file:
+            name, source = Path(source).name, file.read(MAX_FILE_BYTES)
+    maps = saving.from_json(Recalibrator, source, name)
+    if len({each.task for each in maps}) < len(maps):
+        raise InputError(f"{name} is a damaged recalibrator: a task has two maps.")
+    if not (chosen := tuple(each for each in maps if task is None or each.task in (task, None))):
+        tasks = listed(str(each.task) for each in maps)
+        raise InputError(f"{name} has no map for the task {task!r}, only for {tasks}.")
+    return chosen
 
 
 def _listed(names: Iterable[str]) -> str:

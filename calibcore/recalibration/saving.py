@@ -6,6 +6,7 @@ for every version before it. The saved files among the tests hold each release t
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
@@ -13,14 +14,17 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 import numpy as np
 
 from calibcore.core.log_odds import Clip
+from calibcore.core.origin import Origin, OwnRows
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats
 
 FORMAT = "calibcore-recalibrator"
 VERSION = 1
+SEVERAL_VERSION = 2
+"""A file whose `maps` holds one for each task, each with the fields of a file of version 1."""
 
-_TYPES: dict[str, type] = {"clip": Clip}
-_TAGS: dict[type, str] = {Clip: "clip"}
+_TYPES: dict[str, type] = {"clip": Clip, "origin": Origin, "own-rows": OwnRows}
+_TAGS: dict[type, str] = {kind: tag for tag, kind in _TYPES.items()}
 # Far beyond any fitted parameter, and small enough that applying one cannot overflow.
 _LARGEST = 1e101
 
@@ -55,17 +59,19 @@ def require_margin(margin: float) -> None:
     require(0 <= margin <= 0.5, "margin must lie from 0 to 0.5")
 
 
-def to_json(recalibrator: object) -> str:
+def to_json(recalibrators: Sequence[object]) -> str:
     """One line for each top-level field. Numbers are written so as to read back exactly."""
-    saved = {"format": FORMAT, "version": VERSION} | _encode_fields(recalibrator)
+    maps = list(map(_encode_fields, recalibrators))
+    several = {"version": SEVERAL_VERSION, "maps": maps}
+    saved = {"format": FORMAT, "version": VERSION} | (several if maps[1:] else maps[0])
     lines = (f'  "{key}": {json.dumps(value, allow_nan=False)}' for key, value in saved.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _encode_fields(value: Any) -> dict[str, Any]:
-    """A flag is written only where it is on."""
-    held = ((field.name, getattr(value, field.name)) for field in fields(value))
-    return {name: _encode(item) for name, item in held if item is not False}
+    """Keyword-only fields, which earlier releases lack, are written only where they are set."""
+    held = ((field, getattr(value, field.name)) for field in fields(value))
+    return {field.name: _encode(item) for field, item in held if not field.kw_only or item}
 
 
 def _encode(value: Any) -> Any:
@@ -76,7 +82,7 @@ def _encode(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def from_json(kind: type[T], source: bytes, name: str) -> T:
+def from_json(kind: type[T], source: bytes, name: str) -> tuple[T, ...]:
     """`name` is what to call the file in a refusal."""
     try:
         saved = json.loads(source)
@@ -84,23 +90,28 @@ def from_json(kind: type[T], source: bytes, name: str) -> T:
         raise InputError(f"{name} is not a saved recalibrator: it is not JSON ({error}).") from None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise InputError(f"{name} is not a saved recalibrator: its format is not {FORMAT!r}.")
-    if saved.get("version") != VERSION:
+    if saved.get("version") not in (VERSION, SEVERAL_VERSION):
         raise InputError(
             f"{name} is a recalibrator of format version {saved.get('version')}, and this release "
-            f"reads version {VERSION}. A newer calibcore may open it."
+            f"reads up to version {SEVERAL_VERSION}. A newer calibcore may open it."
         )
     try:
-        return _decode_fields(kind, saved)
+        maps: Any = [saved] if saved["version"] == VERSION else saved.get("maps")
+        is_whole = isinstance(maps, list) and {type(each) for each in maps} == {dict}
+        require(is_whole, "maps must be a list of recalibrators")
+        return tuple(_decode_fields(kind, each) for each in maps)
     except InputError as error:
         raise InputError(f"{name} is a damaged recalibrator: {error}".rstrip(".") + ".") from None
 
 
 def _decode_fields(kind: type[T], saved: dict[str, Any]) -> T:
     """Keys that are not fields are ignored, so that a later release can add remarks."""
-    values = {}
-    for name, hint in get_type_hints(kind).items():
-        require(name in saved or hint is bool, f"{name} is missing")
-        values[name] = _decode(hint, saved.get(name, False), name)
+    values, hints = {}, get_type_hints(kind)
+    for field in fields(kind):  # type: ignore[arg-type]
+        name = field.name
+        require(name in saved or field.kw_only, f"{name} is missing")
+        if name in saved:
+            values[name] = _decode(hints[name], saved[name], name)
     return kind(**values)
 
 

@@ -26,6 +26,9 @@ AWKWARD = 'it\'s "x"\\\'); SELECT 1; --\n""" é {0}'
 DATABASE = duckdb.connect()
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*the map does not know")
+
+
 def exported(recalibrator):
     module = {"__name__": "calibrator"}
     exec(compile(to_python(recalibrator), "calibrator.py", "exec"), module)

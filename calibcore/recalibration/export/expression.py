@@ -1,47 +1,35 @@
-"""A symbolic column, on which numpy's functions write SQL in place of computing."""
+"""A symbolic column, on which numpy's functions build sqlglot's tree in place of computing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from sqlglot import exp
 
-from calibcore.numerics.arrays import Floats
+from calibcore.numerics.arrays import EPSILON, Floats
 
 # Some databases raise an error where EXP would overflow or underflow.
-_EXP = "EXP(LEAST(GREATEST({}, -700), 700))"
-_UFUNCS = {
-    "add": "({0} + {1})",
-    "subtract": "({0} - {1})",
-    "multiply": "({0} * {1})",
-    "divide": "({0} / {1})",
-    "negative": "(-{0})",
-    "greater": "{0} > {1}",
-    "minimum": "LEAST({0}, {1})",
-    "maximum": "GREATEST({0}, {1})",
-    "square": "POWER({0}, 2)",
-    "log": "LN({0})",
-    "exp": _EXP.format("{0}"),
-    "expit": f"(1 / (1 + {_EXP.format('-{0}')}))",
-    "log_expit": f"(LEAST({{0}}, 0) - LN(1 + {_EXP.format('-ABS({0})')}))",
-    # True of NULL and of NaN, which databases hold to be equal to itself and above all numbers.
-    "isnan": "(1 / (1 + ABS({0})) <= 1) IS NOT TRUE",
-}
-_LONGEST_TYPED = 8
+LARGEST_EXPONENT = 700
+_MOST_TYPED_DECIMALS = 8
 _LONGEST_CASE = 32
 
 
 class Expression(NDArrayOperatorsMixin):
+    """A number in double precision. Trees share their nodes, so none is ever changed in place."""
+
     dtype = np.dtype(np.float64)
 
-    def __init__(self, sql: str) -> None:
-        self.sql = sql
+    def __init__(self, tree: Any, cell: Any = None, unit: int = 1) -> None:
+        """`cell` is the column in its own type, where this is that column over `unit`."""
+        self.tree, self.cell, self.unit = tree, cell, unit
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or ufunc.__name__ not in _UFUNCS:
             return NotImplemented
-        return Expression(_UFUNCS[ufunc.__name__].format(*map(_sql, inputs)))
+        return _UFUNCS[ufunc.__name__](*inputs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
         if function not in _FUNCTIONS:
@@ -51,74 +39,129 @@ class Expression(NDArrayOperatorsMixin):
     def astype(self, dtype: object, copy: bool = True) -> "Expression":
         return self
 
-    def clip(self, low: float, high: float) -> "Expression":
-        return Expression(f"LEAST(GREATEST({self.sql}, {_sql(low)}), {_sql(high)})")
+    def clip(self, low: float, high: float) -> Any:
+        column: Any = self
+        return np.minimum(np.maximum(column, low), high)
 
 
 @dataclass(frozen=True)
 class Position:
     """The index of the first condition that holds, or else the last index. For looking up."""
 
-    conditions: list[str]
+    conditions: list[Any]
     are_nested: bool = False
     """Whether each condition implies the next."""
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
         if function is not np.take_along_axis:
             return NotImplemented
-        return (_bisection if self.are_nested else _case)(self.conditions, args[0])
+        return (_bisection if self.are_nested else case)(self.conditions, args[0])
 
 
-def quoted(text: str, mark: str) -> str:
-    """As standard SQL has it: a name in double quotes, text in single, and either one doubled."""
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def _sql(value: Any) -> str:
+def tree_of(value: Any) -> Any:
     """A number has an exponent, or it would be read as a decimal of limited precision."""
-    if isinstance(value, Expression):
-        return value.sql
+    if isinstance(value, Expression | exp.Expression):
+        return value.tree if isinstance(value, Expression) else value
     text = repr(float(value))
-    return text if "e" in text else text.removesuffix(".0") + "e0"
+    return exp.Literal(
+        this=text if "e" in text else text.removesuffix(".0") + "e0", is_string=False
+    )
 
 
-def _edge(value: float) -> str:
-    """A short decimal takes the column's own precision, in which a typed 0.7 equals it."""
-    text = repr(float(value))
-    return text if len(text) <= _LONGEST_TYPED else _sql(value)
+def case(conditions: list[Any], results: Any) -> Expression:
+    """With one result more than there are conditions, the last is for all other rows."""
+    values = list(map(tree_of, results))
+    pairs = zip(map(tree_of, conditions), values, strict=False)
+    branches = [exp.If(this=when, true=then) for when, then in pairs]
+    default = values[-1] if len(values) > len(branches) else None
+    return Expression(exp.Case(ifs=branches, default=default) if branches else default)
 
 
-def _case(conditions: list[str], results: Any) -> Expression:
-    *firsts, last = map(_sql, results)
-    lines = [f"\n  WHEN {when} THEN {then}" for when, then in zip(conditions, firsts, strict=True)]
-    return Expression(f"CASE{''.join(lines)}\n  ELSE {last} END" if lines else f"({last})")
-
-
-def _bisection(conditions: list[str], results: Any) -> Expression:
+def _bisection(conditions: list[Any], results: Any) -> Expression:
     """Where each condition implies the next, a row need not try thousands in turn."""
     if len(conditions) <= _LONGEST_CASE:
-        return _case(conditions, results)
+        return case(conditions, results)
     middle = len(conditions) // 2
     below = _bisection(conditions[:middle], results[: middle + 1])
     above = _bisection(conditions[middle + 1 :], results[middle + 1 :])
-    return _case([conditions[middle]], [below, above])
+    return case([conditions[middle]], [below, above])
 
 
-def _searchsorted(edges: Floats, column: Expression, side: str) -> Position:
-    below = "<" if side == "right" else "<="
-    return Position([f"{column.sql} {below} {_edge(edge)}" for edge in edges], are_nested=True)
+def _is_below(score: Expression, edge: float, side: str) -> Any:
+    """Fitted scores lie exactly on edges, so a last bit must not carry one across."""
+    compare, sign = (exp.LT, -1) if side == "right" else (exp.LTE, 1)
+    typed = Decimal(repr(edge))
+    is_typed = typed == round(typed, _MOST_TYPED_DECIMALS)
+    if score.cell is not None and (is_typed or score.unit == 1):
+        bound = exp.Literal.number(f"{typed * score.unit:f}") if is_typed else tree_of(edge)
+        # COALESCE gives it the column's own precision, in which a typed 0.7 equals it.
+        return compare(
+            this=score.cell, expression=exp.Coalesce(this=bound, expressions=[score.cell])
+        )
+    is_single = score.cell is not None and float(np.float32(edge)) == edge
+    slack = float(np.finfo(np.float32).eps) if is_single else 4 * EPSILON
+    # Near 1, the last bits are all that tells large logits apart.
+    nudge = min(edge * slack, (1 - edge) / 4)
+    return compare(this=score.tree, expression=tree_of(edge + sign * nudge))
+
+
+def _searchsorted(edges: Floats, score: Expression, side: str) -> Position:
+    return Position([_is_below(score, edge, side) for edge in edges.tolist()], are_nested=True)
 
 
 def _interp(column: Expression, points: Floats, values: Floats) -> Expression:
     pieces = zip(points, np.diff(points), values, np.diff(values), strict=False)
     lines = [y + (column - x) / run * rise if rise else y for x, run, y, rise in pieces]
-    conditions = [f"{column.sql} <= {_sql(point)}" for point in points]
-    return _bisection(conditions, [values[0], *lines, values[-1]])
+    return _bisection([column <= x for x in points], [values[0], *lines, values[-1]])
 
 
+def _operator(kind: Any, **details: bool) -> Callable[[Any, Any], Expression]:
+    def build(left: Any, right: Any) -> Expression:
+        node = kind(this=tree_of(left), expression=tree_of(right), **details)
+        return Expression(node if issubclass(kind, exp.Predicate) else exp.Paren(this=node))
+
+    return build
+
+
+def _call(kind: Any) -> Callable[..., Expression]:
+    def build(first: Any, *others: Any) -> Expression:
+        more = {"expressions": list(map(tree_of, others))} if others else {}
+        return Expression(kind(this=tree_of(first), **more))
+
+    return build
+
+
+def _exp(x: Expression) -> Expression:
+    return _call(exp.Exp)(x.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
+
+
+def is_number(x: Any) -> Expression:
+    """False of NULL and of NaN, which some databases hold to equal itself and exceed any number."""
+    return _call(exp.Coalesce)(1 / (1 + abs(x)) <= 1, exp.false())
+
+
+_UFUNCS: dict[str, Callable[..., Any]] = {
+    "add": _operator(exp.Add),
+    "subtract": _operator(exp.Sub),
+    "multiply": _operator(exp.Mul),
+    "divide": _operator(exp.Div, typed=True),
+    "greater": _operator(exp.GT),
+    "greater_equal": _operator(exp.GTE),
+    "less_equal": _operator(exp.LTE),
+    "minimum": _call(exp.Least),
+    "maximum": _call(exp.Greatest),
+    "absolute": _call(exp.Abs),
+    "log": _call(exp.Ln),
+    "exp": _exp,
+    "isnan": lambda x: Expression(exp.Not(this=is_number(x).tree)),
+    "negative": lambda x: 0 - x,
+    "square": lambda x: Expression(exp.Pow(this=x.tree, expression=tree_of(2))),
+    "expit": lambda x: 1 / (1 + _exp(-x)),
+    "log_expit": lambda x: np.minimum(x, 0) - np.log(1 + np.exp(-abs(x))),
+}
 _FUNCTIONS: dict[object, Callable[..., object]] = {
     np.clip: Expression.clip,
     np.interp: _interp,
     np.searchsorted: _searchsorted,
-    np.where: lambda condition, *results: _case([condition.sql], results),
+    np.where: lambda condition, *results: case([condition], results),
 }

@@ -26,7 +26,7 @@ CALIBRATOR = {calibrator}
 def calibrate(scores, features=None):
     """Calibrated probabilities, in the shape of `scores`.
 
-    `scores` holds {scale}, of shape {shape}.{features}
+    `scores` holds {scale}, of shape {shape}.{table}{features}
     """
     return CALIBRATOR(scores, features)
 '''
@@ -46,11 +46,20 @@ def to_python(recalibrator: Recalibrator) -> str:
         recalibrator.scale,
         recalibrator.clip,
         recalibrator.map,
+        recalibrator.origin,
+        recalibrator.groups,
     )
     bundle = SourceBundle(STAND_INS)
     literal = _literal(calibrator, bundle)
     needs = "\n    `features` is a data frame or a dict, with the columns that the map names."
+    origin, table = recalibrator.origin, ""
+    if origin and origin.form != "derived":
+        table = (
+            "\n    Or it is a data frame or a dict with CALIBRATOR.origin.columns, as they stood in"
+            f"\n    the fitted file: on the {origin.scale} scale."
+        )
     return _MODULE.format(
+        table=table,
         summary=recalibrator.summary,
         source=bundle.text(),
         model=recalibrator.model,

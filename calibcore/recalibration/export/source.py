@@ -33,10 +33,11 @@ class SourceBundle:
         if isinstance(value, ModuleType):
             alias = f" as {name}" * (name != value.__name__)
             self._imports.add(f"import {value.__name__}{alias}")
-        elif isinstance(value, int | float):
+        elif isinstance(value, int | float | tuple):
             self._constants.append(f"{name} = {value!r}")
         elif not value.__module__.startswith(_PACKAGE):
-            self._imports.add(f"from {value.__module__} import {name}")
+            alias = f" as {name}" * (name != value.__name__)
+            self._imports.add(f"from {value.__module__} import {value.__name__}{alias}")
         elif isinstance(value, type):
             self.add("dataclass", dataclasses.dataclass)
             self._classes[value] = {}

@@ -1,58 +1,101 @@
-"""A map of one score as one SQL expression."""
+"""A map of two classes as one SQL expression, over the columns that it was fitted on."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
+from sqlglot import Dialect, exp
 
+from calibcore.core.encoding import spellings
 from calibcore.core.log_odds import Clip
-from calibcore.core.validation import RANGE_TOLERANCE
-from calibcore.errors import InputError
-from calibcore.numerics.arrays import Floats
+from calibcore.core.origin import Origin
+from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE, class_name
+from calibcore.numerics.arrays import EPSILON, Floats
+from calibcore.numerics.logits import HUGE_LOGIT
 from calibcore.recalibration.contract import calibrated
-from calibcore.recalibration.export.expression import Expression, Position, quoted
+from calibcore.recalibration.export.expression import (
+    LARGEST_EXPONENT,
+    Expression,
+    Position,
+    case,
+    is_number,
+    tree_of,
+)
+from calibcore.recalibration.methods.shared.affine import Affine
 from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.scores import ModelScores
 
+_UNITS = {"probability": 1, "percent": 100, "out-of-10": 10}
 _TABLE_ERROR = 4e-7
 _MOST_HALVINGS = 40
 
 
-def has_sql(recalibrator: Recalibrator) -> bool:
-    return recalibrator.kind != "multiclass"
+def expression(recalibrators: Sequence[Recalibrator], dialect: str) -> str:
+    """Several maps must each be for rows of their own."""
+    first, *others = (_formula(each, _Columns(dialect)).tree for each in recalibrators)
+    tree = exp.Coalesce(this=first, expressions=others) if others else first
+    whole = _cast(tree, "DOUBLE").copy()
+    for node in whole.find_all(exp.Least, exp.Greatest):
+        # No result rests on how they treat NULL, and imitating another database multiplies them.
+        node.set("ignore_nulls", Dialect.get_or_raise(dialect).LEAST_GREATEST_IGNORES_NULLS)
+    return whole.sql(dialect, copy=False, pretty=True, max_text_width=100)
 
 
-def to_sql(recalibrator: Recalibrator) -> str:
-    """One expression over the column that `model` names. A missing or impossible score is NULL.
-
-    >>> from calibcore import fit_recalibrator
-    >>> print(to_sql(fit_recalibrator("histogram", [0, 1, 1], [0.2, 0.3, 0.9], n_bins=2)))
-    CASE WHEN "model" BETWEEN -0.0001 AND 1.0001 THEN
-    LEAST(GREATEST(CASE
-      WHEN "model" < 0.5 THEN 0.5e0
-      ELSE 1e0 END, 0.16666666666666666e0), 0.8333333333333334e0)
-    END
-    """
-    if not has_sql(recalibrator):
-        raise InputError(
-            f"This map takes scores for {len(recalibrator.classes):,} classes, and SQL is only for "
-            "a map of one score. Export it to Python instead."
-        )
-    column: Any = Expression(quoted(recalibrator.model, '"'))
-    if recalibrator.scale == "logit":
-        is_valid = f"NOT ({np.isnan(column).sql})"
-        # Exactly 0 where the engine's is, since a step may have its edge there.
-        probabilities = np.where(column > -700, expit(column), 0)
-        scores: Any = _SymbolicScores(probabilities, recalibrator.clip.logits(column))
+def _formula(recalibrator: Recalibrator, columns: "_Columns") -> Expression:
+    # A map that was fitted to arrays knows only its model's name.
+    origin = recalibrator.origin or Origin((recalibrator.model,), recalibrator.scale)
+    written = columns.scores(origin)
+    if recalibrator.positive_first:
+        written.reverse()
+    read = _from_logits if recalibrator.scale == "logit" else _from_probabilities
+    scores, checks = read(written, origin, recalibrator.clip, columns)
+    checks += [columns.codes(own.column, (own.value,)).conditions[0] for own in origin.rows]
+    fitted = recalibrator.map
+    if isinstance(fitted, Affine) and fitted.smoothing is None:
+        # Without smoothing it depends on each of two logits, and not only on their difference.
+        weights = fitted.weights if fitted.weights.ndim == 2 else np.diag(fitted.weights)
+        first, second = weights[1] - weights[0]
+        new = expit(first * scores.pair[0] + second * scores.pair[1] + np.diff(fitted.bias)[0])
     else:
-        is_valid = f"{column.sql} BETWEEN {-RANGE_TOLERANCE} AND {1 + RANGE_TOLERANCE}"
-        scores = _SymbolicScores(column, recalibrator.clip.log_odds(column))
-    try:
-        new: Any = recalibrator.map(scores)
-    except (AttributeError, TypeError):
-        # It works on whole rows, as matrix scaling does, so it has no formula in one column.
-        new = expit(np.interp(scores.log_odds, *_table(recalibrator)))
-    return f"CASE WHEN {is_valid} THEN\n{(new.clip(0, 1) if new is column else new).sql}\nEND"
+        try:
+            new = fitted(scores)  # type: ignore[arg-type]
+        except (AttributeError, TypeError):
+            # It works on whole rows, as matrix scaling does, so it has no formula in one column.
+            new = expit(np.interp(scores.log_odds, *_table(recalibrator)))
+    new = new.clip(0, 1) if new is scores.probabilities else new
+    if recalibrator.scale == "logit" and len(written) == 2:
+        new = case([z <= -HUGE_LOGIT for z in written], [1, 0, new])  # A masked class.
+    return case([exp.and_(*map(tree_of, checks))], [new])
+
+
+def _from_probabilities(
+    written: list[Any], origin: Origin, clip: Clip, columns: "_Columns"
+) -> tuple["_Scores", list[Any]]:
+    """The scores, and the conditions that valid ones meet."""
+    if unit := _UNITS.get(origin.scale):
+        given = [Expression((x / unit if unit > 1 else x).tree, x.cell, unit) for x in written]
+    else:
+        given = [np.where(x > -LARGEST_EXPONENT, np.exp(x), 0) for x in written]
+    checks = [] if unit else [written[0] <= 1]
+    checks += [end for p in given for end in (p >= -RANGE_TOLERANCE, p <= 1 + RANGE_TOLERANCE)]
+    if len(given) == 1:
+        log_odds = clip.log_odds(given[0])
+        return _Scores(given[0], log_odds, (0, log_odds), columns), checks
+    checks.append(abs(given[0] + given[1] - 1) <= ROW_SUM_TOLERANCE + 1e-6)
+    first, second = (np.log(p.clip(*clip.bounds)) for p in given)
+    return _Scores(given[1], second - first, (first, second), columns), checks
+
+
+def _from_logits(
+    written: list[Any], origin: Origin, clip: Clip, columns: "_Columns"
+) -> tuple["_Scores", list[Any]]:
+    z = written[0] if len(written) == 1 else written[1] - written[0]
+    # Exactly 0 where the engine's is, since a step may have its edge there.
+    probabilities, log_odds = np.where(z > -LARGEST_EXPONENT, expit(z), 0), clip.logits(z)
+    pair = (0, log_odds) if len(written) == 1 else tuple(written)
+    return _Scores(probabilities, log_odds, pair, columns), [is_number(z)]
 
 
 def _table(recalibrator: Recalibrator) -> tuple[Floats, Floats]:
@@ -64,10 +107,9 @@ def _table(recalibrator: Recalibrator) -> tuple[Floats, Floats]:
 
     sizes = np.geomspace(1e-2, 1e7, 19)
     old = np.concatenate([-sizes, [0], sizes])
-    clip = recalibrator.clip
-    old = np.unique(
-        clip.logits(old) if recalibrator.scale == "logit" else clip.log_odds(expit(old))
-    )
+    if recalibrator.scale == "probability":
+        old = old.clip(2 * np.log(EPSILON), -2 * np.log(EPSILON))
+    old = np.unique(old)
     for _ in range(_MOST_HALVINGS):
         probes = np.linspace(old[:-1], old[1:], 5)[1:-1]
         drawn = np.interp(probes, old, new_log_odds(old))
@@ -78,27 +120,81 @@ def _table(recalibrator: Recalibrator) -> tuple[Floats, Floats]:
     return old, new_log_odds(old)
 
 
-class _SymbolicScores:
-    """What a map reads of `ModelScores`, `BinaryScores` and `FeatureColumns`, given one score."""
+@dataclass(frozen=True)
+class _Scores:
+    """What a map reads of `ModelScores` and `BinaryScores`."""
 
+    probabilities: Any
+    log_odds: Any
+    pair: tuple[Any, ...]
+    """The two classes' logits."""
+    feature_columns: "_Columns"
     n_classes = 2
 
-    def __init__(self, probabilities: object, log_odds: object) -> None:
-        self.probabilities, self.log_odds = probabilities, log_odds
-        self.positive = self.feature_columns = self
+    @property
+    def positive(self) -> "_Scores":
+        return self
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The table's columns, whatever their types. A map reads it as `FeatureColumns`."""
+
+    dialect: str
+
+    def scores(self, origin: Origin) -> list[Any]:
+        cells: list[Any] = list(map(_column, origin.columns))
+        if origin.form == "percent signs":
+            bare = (exp.func("REPLACE", _cast(c, "TEXT"), _text("%"), _text("")) for c in cells)
+            cells = [_cast(exp.func("NULLIF", text, _text("")), "DOUBLE") for text in bare]
+        elif origin.form == "lists":
+            items = (0, 1) if origin.item is None else (origin.item,)
+            lists = exp.Paren(this=_cast(cells[0], "ARRAY<DOUBLE>"))
+            cells = [exp.Bracket(this=lists, expressions=[exp.convert(at)]) for at in items]
+        return list(map(self._number, cells))
 
     def numbers(self, column: str) -> Expression:
-        name = quoted(column, '"')
-        return Expression(f"CAST({name} AS DOUBLE PRECISION)")
+        return self._number(_column(column))
+
+    def _number(self, cell: Any) -> Expression:
+        """PostgreSQL would do the arithmetic of a `real` column in single precision."""
+        number = _cast(cell, "DOUBLE")
+        if self.dialect == "sqlite":
+            # There any column may hold text, and a cast reads a blank as 0.
+            number = cell = case([exp.EQ(this=number, expression=cell)], [number]).tree
+        return Expression(number, cell)
 
     def codes(self, column: str, levels: tuple[str, ...]) -> Position:
-        name = quoted(column, '"')
-        lists = (", ".join(quoted(text, "'") for text in _spellings(v, levels)) for v in levels)
-        return Position([f"CAST({name} AS VARCHAR) IN ({each})" for each in lists])
+        """As `level_codes` matches them."""
+        text = _cast(_column(column), "TEXT")
+        if len({level.strip() for level in levels}) == len(levels):
+            text = exp.Trim(this=text)
+        if all(map(_is_plain_number, levels)):
+            # A decimal column writes 17 as 17.00.
+            bare = text
+            for mark in "0.":
+                bare = exp.Trim(this=bare, expression=_text(mark), position="TRAILING")
+            text = case([exp.Like(this=text, expression=_text("%.%"))], [bare, text]).tree
+        known: list[list[Any]] = [[] for _ in levels]
+        for spelling, at in spellings(levels).items():
+            known[at].append(_text(spelling))
+        return Position([exp.In(this=text, expressions=each) for each in known])
 
 
-def _spellings(level: str, levels: tuple[str, ...]) -> list[str]:
-    """A database writes a float 17 as 17.0, and True in lower case."""
-    other = level.lower() if level in ("True", "False") else level
-    other = f"{level}.0" if level.removeprefix("-").isdigit() else other
-    return [level] if other in levels else [level, other]
+def _is_plain_number(level: str) -> bool:
+    try:
+        return class_name(float(level)) == level and "e" not in level
+    except ValueError:
+        return False
+
+
+def _column(name: str) -> Any:
+    return exp.column(name, quoted=True)
+
+
+def _text(value: str) -> Any:
+    return exp.Literal.string(value)
+
+
+def _cast(tree: Any, to: str) -> Any:
+    return exp.Cast(this=tree, to=exp.DataType.build(to))

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from calibcore.core.encoding import level_codes
 from calibcore.core.log_odds import Clip
+from calibcore.core.origin import Origin, columns_of
 from calibcore.core.predictions import Scale
-from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE, class_name
+from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE
 from calibcore.numerics.arrays import Floats, Ints, by_class
 from calibcore.recalibration.contract import Map, calibrated
+from calibcore.recalibration.groups import KnownGroups, warn_of_unknown
 from calibcore.recalibration.matching import column_classes
 from calibcore.recalibration.scores import ModelScores
 
@@ -25,8 +28,14 @@ class Calibrator:
     scale: Scale
     clip: Clip
     map: Map
+    origin: Origin | None
+    groups: tuple[KnownGroups, ...]
 
     def __call__(self, scores: Any, features: Any) -> Floats:
+        if self.origin and self.origin.is_in(scores):
+            others = columns_of(scores if features is None else features, self.map.columns)
+            return self.origin.mapped(scores, others, self)
+        warn_of_unknown(self.groups, features)
         given = np.asarray(scores)
         if given.size == 0:
             return np.empty(given.shape)
@@ -66,18 +75,14 @@ class FeatureColumns:
     table: Any
 
     def values(self, column: str) -> list[Any]:
-        if self.table is None or column not in getattr(self.table, "columns", self.table):
-            raise ValueError(f"This map needs the column {column!r}, which is missing.")
-        cells = np.atleast_1d(np.asarray(self.table[column], object))
+        cells = columns_of(self.table, [column])[column].astype(object)
         return [None if str(cell) in ("", "nan", "<NA>", "NaT") else cell for cell in cells]
 
     def numbers(self, column: str) -> Floats:
         return np.array(self.values(column), np.float64)
 
     def codes(self, column: str, levels: tuple[str, ...]) -> Ints:
-        position = {level: index for index, level in enumerate(levels)}
-        cells = self.values(column)
-        return np.array([-1 if c is None else position.get(class_name(c), -1) for c in cells])
+        return level_codes(["" if cell is None else cell for cell in self.values(column)], levels)
 
 
 def map_blocks(work: Callable[[slice], object], n_rows: int, width: int = 1) -> list[object]:
@@ -98,4 +103,7 @@ def logit(p: float) -> float:
     return math.log(p / (1 - p))
 
 
-STAND_INS = {each.__name__: each for each in (FeatureColumns, map_blocks, expit, log_expit, logit)}
+STAND_INS: dict[str, object] = {
+    each.__name__: each for each in (FeatureColumns, map_blocks, expit, log_expit, logit)
+}
+STAND_INS["InputError"] = ValueError

@@ -8,7 +8,7 @@ from calibcore.core.predictions import Predictions
 from calibcore.errors import FitError
 from calibcore.recalibration import Comparison, Recalibrator, with_calibrated_columns
 from calibcore.recalibration.comparison import ranked
-from calibcore.recalibration.export import has_sql, to_python, to_sql
+from calibcore.recalibration.export import to_python, to_sql, why_no_sql
 from dashboard import controls, session, widgets
 
 
@@ -43,7 +43,7 @@ def _chosen_map(comparison: Comparison) -> Recalibrator | None:
             placeholder="As in these rows",
         )
         prevalence = None if percentage is None else percentage / 100
-    if comparison.split.kind in ("column", "time"):
+    if comparison.split.kind == "column":
         widgets.toggle(
             "Refit on the scored rows too",
             "refit_all",
@@ -65,7 +65,7 @@ def _downloads(recalibrator: Recalibrator, dataset: Dataset, predictions: Predic
             "Recalibrator (JSON)", recalibrator.to_json, f"{name}.json", type="primary"
         )
         controls.download("Python", lambda: to_python(recalibrator), "calibrator.py")
-        if has_sql(recalibrator):
+        if not why_no_sql(recalibrator):
             controls.download("SQL", lambda: to_sql(recalibrator), "calibrator.sql")
     arguments = "logits" if recalibrator.scale == "logit" else "probabilities"
     arguments += ", features" if recalibrator.map.columns else ""
