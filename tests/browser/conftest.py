@@ -1,7 +1,6 @@
 """The installed `calibcore` command, served on loopback and driven by Chromium."""
 
 import os
-import re
 import shutil
 import subprocess
 import sysconfig
@@ -12,6 +11,12 @@ import pytest
 from tests.browser.driver import App
 
 BROWSERS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # Pages live too briefly to repay these.
+    "--disable-gpu",
+    "--js-flags=--no-turbofan --no-maglev",
+]
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +27,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
 @contextmanager
@@ -58,24 +63,41 @@ def saved(tmp_path):
     return save
 
 
+@pytest.fixture(scope="session")
+def spare_pages():
+    """Kept between tests, as a new page takes three times as long to compile the app's scripts."""
+    return []
+
+
 @pytest.fixture
-def new_visitor(browser, server_url):
-    """Each call gives a separate visitor. None of them may ask for anything off this machine."""
-    contexts, outside = [], []
+def new_visitor(browser, server_url, spare_pages):
+    """Each call gives a separate visitor. None of them may ask for anything off this machine.
 
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
+    Options are those of Playwright's `new_context`, and cost a page of their own.
+    """
+    apps, outside = [], []
 
-    def visitor(width=1280, **more):
-        context = browser.new_context(viewport={"width": width, "height": 800}, **more)
-        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
-        contexts.append(context)
-        return App(context.new_page(), server_url)
+    def note(request):
+        if request.url.startswith("http") and not request.url.startswith("http://127.0.0.1:"):
+            outside.append(request.url)
+
+    def new_page(**options):
+        return browser.new_context(reduced_motion="reduce", **options).new_page()
+
+    def visitor(width=1280, height=800, **options):
+        page = spare_pages.pop() if spare_pages and not options else new_page(**options)
+        page.set_viewport_size({"width": width, "height": height})
+        page.on("requestfailed", note)
+        apps.append((App(page, server_url), options))
+        return apps[-1][0]
 
     yield visitor
-    for context in contexts:
-        context.close()
+    for app, options in reversed(apps):
+        if options:
+            app.page.context.close()
+        else:
+            app.page.remove_listener("requestfailed", note)
+            spare_pages.append(app.leave())
     assert not outside
 
 

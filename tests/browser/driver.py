@@ -13,7 +13,9 @@ TIMEOUT_MS = int(os.environ.get("BROWSER_TIMEOUT_MS", 60_000))
 
 _IDLE = """() => document.querySelector('[data-testid="stApp"]')
     ?.getAttribute('data-test-script-state') === 'notRunning'
-    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+    && [...document.querySelectorAll('[class*="st-key-chart-"]')]
+        .every(chart => chart.querySelector('.main-svg'))"""
 _NEXT_FRAME = "new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))"
 
 
@@ -71,6 +73,18 @@ class App:
         with self.rerunning():
             self.page.go_back()
         return self
+
+    def leave(self):
+        """Returns the page, as a stranger's."""
+        page = self.page
+        page.remove_listener("websocket", self._follow)
+        page.evaluate("try { localStorage.clear(); sessionStorage.clear() } catch {}")
+        page.goto("about:blank")
+        page.emulate_media(color_scheme="light", media="null")
+        page.context.clear_cookies()
+        for other in set(page.context.pages) - {page}:
+            other.close()
+        return page
 
     def settle(self):
         self.page.evaluate(_NEXT_FRAME)
@@ -139,7 +153,7 @@ class App:
 
     def step_bins(self, key):
         with self.rerunning():
-            self.sidebar.get_by_role("slider").first.press(key)
+            self.page.get_by_role("slider", name="Bins").first.press(key)
         return self
 
     def click_mark(self, chart, trace, index):
@@ -156,9 +170,9 @@ class App:
         return self
 
     def figure(self, label):
-        metrics = self.page.get_by_test_id("stMetric")
+        metrics = self.page.locator("[data-testid=stMetric], .chart-numbers > div")
         metric = metrics.filter(has=self.page.get_by_text(label, exact=True)).first
-        return metric.get_by_test_id("stMetricValue").inner_text()
+        return metric.locator("[data-testid=stMetricValue], dt + dd").inner_text()
 
     def download(self, button):
         with self.page.expect_download() as started:

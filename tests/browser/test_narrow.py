@@ -11,7 +11,7 @@ _CUT_OFF = """main => [...main.querySelectorAll(
   .map(part => part.textContent.slice(0, 40))"""
 
 _CHARTS_FIT = """main => !document.getAnimations().length
-    && [...main.querySelectorAll('.stPlotlyChart')].every(chart =>
+    && [...main.querySelectorAll('.chart-plots > div')].every(chart =>
         Math.abs(chart.querySelector('.main-svg')?.clientWidth - chart.clientWidth) < 2)"""
 
 

@@ -66,10 +66,8 @@ def test_a_figure_downloads_on_white_from_the_dark_theme(new_visitor):
 
 
 def test_on_a_phone_every_number_shows_and_a_swipe_scrolls(new_visitor):
-    app = new_visitor()
-    app.page.set_viewport_size({"width": 390, "height": 1100})
+    app = new_visitor(390, 1100, has_touch=True)
     touch = app.page.context.new_cdp_session(app.page)
-    touch.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
     app.open()
     for number in range(5):
         expect(app.main.get_by_test_id("stMetricValue").nth(number)).to_be_in_viewport(ratio=1)
