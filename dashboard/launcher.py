@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard.app import app
+from dashboard.server import LOCK, TOKEN
 
 if TYPE_CHECKING:
     from calibcore.analysis import Study
@@ -42,11 +43,12 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def launch(host: str, port: int, opening: "Study | None", *, open_browser: bool) -> None:
-    """Serve until interrupted."""
+    """Serve until interrupted. Every visitor sees the `opening` files, so they get a secret."""
     if opening:
         from dashboard.store import STORE
 
         STORE.opening = opening
+        LOCK.close()
     threading.Thread(target=_when_ready, args=(host, port, open_browser), daemon=True).start()
     app.run(config=server_settings(host, port))
 
@@ -60,6 +62,7 @@ def _when_ready(host: str, port: int, open_browser: bool) -> None:
         except OSError:
             time.sleep(0.05)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    print(f"calibcore is at {url} (Ctrl+C stops it)", flush=True)
+    printed = f"{url}/?{TOKEN}={LOCK.secret}" if LOCK.secret else url
+    print(f"calibcore is at {printed} (Ctrl+C stops it)", flush=True)
     if open_browser:
-        webbrowser.open(url)
+        webbrowser.open(f"{url}/?{TOKEN}={LOCK.ticket()}" if LOCK.secret else url)

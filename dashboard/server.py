@@ -4,8 +4,10 @@ import gc
 import secrets
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from importlib import import_module
 from urllib.parse import urlsplit
 
@@ -13,10 +15,49 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "calibcore"
+TOKEN = "token"
+
+_TICKET_SECONDS = 60
+_NO_SECRET = (
+    "This dashboard is private. Open the whole address that calibcore printed when it started, "
+    f"which ends in ?{TOKEN}=..., and then this link will work too."
+)
+
+
+@dataclass
+class Lock:
+    """Open to all until it is closed."""
+
+    secret: str | None = None
+    _tickets: dict[str, float] = field(default_factory=dict)
+
+    def close(self) -> None:
+        self.secret = secrets.token_hex(16)
+
+    def ticket(self) -> str:
+        """For a browser's command line, which other users can read: it works once, and briefly."""
+        ticket = secrets.token_hex(16)
+        self._tickets[ticket] = time.monotonic() + _TICKET_SECONDS
+        return ticket
+
+    def opens_with(self, given: str) -> bool:
+        if self.secret is None or secrets.compare_digest(given.encode(), self.secret.encode()):
+            return True
+        return time.monotonic() < self._tickets.pop(given, 0)
+
+
+LOCK = Lock()
+
+
+async def _refuse(reason: str, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close", "code": 1008})
+    else:
+        await PlainTextResponse(reason, 403)(scope, receive, send)
 
 
 class SameOriginOnly:
@@ -33,12 +74,35 @@ class SameOriginOnly:
         headers = Headers(raw=scope.get("headers", []))
         if "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get("host"):
             await self.app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
         else:
-            await PlainTextResponse("Requests from other sites are refused.", 403)(
-                scope, receive, send
-            )
+            await _refuse("Requests from other sites are refused.", scope, receive, send)
+
+
+class SecretOnly:
+    """Refuse every request without the lock's secret.
+
+    The secret moves from the address to a cookie before any page loads, so no link can hold it.
+    """
+
+    def __init__(self, app: ASGIApp, lock: Lock = LOCK) -> None:
+        self.app, self.lock = app, lock
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self.lock.secret is None or scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+            return
+        request = HTTPConnection(scope)
+        # A browser shares its cookies between ports, and may have several dashboards open.
+        cookie = f"{COOKIE}-{request.url.port}"
+        given = request.query_params.get(TOKEN) if scope["type"] == "http" else None
+        if not any(map(self.lock.opens_with, (given or "", request.cookies.get(cookie, "")))):
+            await _refuse(_NO_SECRET, scope, receive, send)
+        elif given is None:
+            await self.app(scope, receive, send)
+        else:
+            onward = RedirectResponse(f"?{request.url.remove_query_params(TOKEN).query}")
+            onward.set_cookie(cookie, self.lock.secret, httponly=True)
+            await onward(scope, receive, send)
 
 
 class BrowserCookie:
@@ -50,17 +114,17 @@ class BrowserCookie:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                if headers.get("content-type", "").startswith("text/html"):
-                    cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
-                    headers.append("set-cookie", cookie)
+                cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
+                MutableHeaders(scope=message).append("set-cookie", cookie)
             await send(message)
 
-        is_new = scope["type"] == "http" and COOKIE not in HTTPConnection(scope).cookies
+        # The request says what is wanted. The answer for a page in the browser's cache does not.
+        is_page = scope["type"] == "http" and "text/html" in Headers(scope=scope).get("accept", "")
+        is_new = is_page and COOKIE not in HTTPConnection(scope).cookies
         await self.app(scope, receive, send_with_cookie if is_new else send)
 
 
-MIDDLEWARE = [Middleware(SameOriginOnly), Middleware(BrowserCookie)]
+MIDDLEWARE = [Middleware(SameOriginOnly), Middleware(SecretOnly), Middleware(BrowserCookie)]
 
 
 @asynccontextmanager

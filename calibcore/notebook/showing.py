@@ -63,7 +63,7 @@ def show(data: FileLike, *, port: int = 0, open_browser: bool = True, **options:
     Returns
     -------
     Dashboard
-        With `url` and `stop()`.
+        With `stop()`, and `url`, which holds a secret: whoever has it can see the data.
 
     Examples
     --------

@@ -8,6 +8,12 @@ from tests.browser.cases import visits
 from tests.browser.conftest import serving
 from tests.browser.driver import App
 
+_SOCKET_OPENS = """() => new Promise(tell => {
+    const socket = new WebSocket(`ws://${location.host}/_stcore/stream`);
+    socket.onopen = () => tell(true);
+    socket.onclose = () => tell(false);
+})"""
+
 
 def test_the_work_survives_back_a_reload_and_a_second_tab_but_not_a_link(app, saved, new_visitor):
     path = saved("mine.csv", visits())
@@ -81,12 +87,23 @@ def test_an_analysis_of_two_model_files_opens_on_next_months(app, saved):
     assert "takes the place of the model “net_june”" in app.text
 
 
-def test_the_command_opens_on_its_files(new_visitor, saved, tmp_path):
+def test_the_command_opens_on_its_files_for_whoever_has_its_address(new_visitor, saved, tmp_path):
     app, target = new_visitor(), saved("later.csv", visits(1))
     with (
         saved("piped.csv", visits()).open() as piped,
-        serving(tmp_path, "-", "--model=prob_b", "--target", target, stdin=piped) as app.url,
+        serving(tmp_path, "-", "--model=prob_b", "--target", target, stdin=piped) as printed,
     ):
-        assert "model: prob_b" in app.open().subject
+        app.url, secret = printed.split("/?token=")
+        assert app.page.goto(app.url).status == 403
+        assert "model: prob_b" in app.open(f"?token={secret}").subject
         expect(app.go_to("Shift").main.get_by_test_id("stMetric").first).to_be_visible()
-        assert tmp_path.name not in app.page.url + app.saved_analysis().decode()
+        assert "model: prob_b" in app.reload().back().subject
+        with app.go_to("Report").page.expect_download() as started:
+            app.page.locator(".st-key-download-report button").click()
+        shared = app.page.url + app.saved_analysis().decode() + started.value.path().read_text()
+        assert secret not in shared
+        assert tmp_path.name not in shared
+
+        app.page.context.clear_cookies()
+        assert app.page.request.get(started.value.url).status == 403
+        assert app.page.evaluate(_SOCKET_OPENS) is False

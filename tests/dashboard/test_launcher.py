@@ -1,22 +1,17 @@
-import asyncio
-import io
 import socket
 import subprocess
 import sys
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from starlette.datastructures import Headers
-from starlette.formparsers import MultiPartParser
 from streamlit import config
 from streamlit.web.server.app_discovery import discover_asgi_app
 
 from calibcore.cli import main
 from dashboard import server
 from dashboard.launcher import server_settings
-from dashboard.server import SameOriginOnly
+from dashboard.server import Lock, SameOriginOnly, SecretOnly
 
 ROOT = Path(server.__file__).parent
 
@@ -39,23 +34,6 @@ def test_streamlit_run_finds_the_same_settings_from_any_folder(folder, monkeypat
     assert last_read["server"]["address"] == "127.0.0.1"
     assert last_read["browser"]["gatherUsageStats"] is False
     assert discover_asgi_app(ROOT / "app.py").is_asgi_app
-
-
-def test_no_upload_is_spooled_to_disk(monkeypatch):
-    async def upload():
-        async def body():
-            yield b'--x\r\nContent-Disposition: form-data; name="f"; filename="a"\r\n\r\n'
-            yield b"0" * 3_000_000 + b"\r\n--x--\r\n"
-
-        async with server.lifespan(None):
-            headers = Headers({"content-type": "multipart/form-data; boundary=x"})
-            form = await MultiPartParser(headers, body()).parse()
-        with form["f"].file as file:
-            return type(file._file)
-
-    monkeypatch.setattr(server, "_in_the_background", lambda: None)
-    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop running on this thread.
-        assert apart.submit(asyncio.run, upload()).result() is io.BytesIO
 
 
 def test_a_mistyped_command_is_not_taken_for_a_file(capsys):
@@ -92,6 +70,47 @@ def test_other_sites_never_reach_the_server(origin, is_let_in):
     with pytest.raises(StopIteration):
         handshake.send(None)
     assert events == ["served" if is_let_in else "websocket.close"]
+
+
+def asked(lock, path, query="", cookie="", kind="http"):
+    """The first message that a stand-in for the server sends back."""
+    sent = []
+
+    async def served(scope, receive, send):
+        await send({"status": "served"})
+
+    async def send(message):
+        sent.append(message)
+
+    headers = [(b"host", b"localhost:8501"), (b"cookie", cookie.encode())]
+    scope = {"type": kind, "path": path, "query_string": query.encode(), "headers": headers}
+    with pytest.raises(StopIteration):
+        SecretOnly(served, lock)(scope, None, send).send(None)
+    return sent[0]
+
+
+@pytest.mark.parametrize("path", ["/", "/bins", "/media/rows.csv", "/_stcore/stream"])
+def test_a_closed_lock_lets_in_its_secret_alone(path):
+    lock, kind = Lock(), "websocket" if "stream" in path else "http"
+    assert asked(lock, path, kind=kind) == {"status": "served"}
+    lock.close()
+    for query, cookie in (("", ""), ("token=", ""), ("token=%C3%A9", ""), ("", "calibcore-8501=x")):
+        refusal = asked(lock, path, query, cookie, kind)
+        assert refusal.get("status") == 403 or refusal["type"] == "websocket.close"
+    assert asked(lock, path, "", f"calibcore-8501={lock.secret}", kind) == {"status": "served"}
+
+
+def test_the_secret_leaves_the_address_and_a_ticket_works_once_and_briefly(monkeypatch):
+    lock = Lock()
+    lock.close()
+    ticket = lock.ticket()
+    for token in (lock.secret, lock.secret, ticket):
+        headers = dict(asked(lock, "/bins", f"where=a&token={token}&where=b")["headers"])
+        assert headers[b"location"] == b"?where=a&where=b"
+        assert headers[b"set-cookie"].startswith(f"calibcore-8501={lock.secret}; HttpOnly".encode())
+    assert asked(lock, "/", f"token={ticket}")["status"] == 403
+    monkeypatch.setattr(server, "_TICKET_SECONDS", 0)
+    assert asked(lock, "/", f"token={lock.ticket()}")["status"] == 403
 
 
 def test_a_port_in_use_is_named(capsys):

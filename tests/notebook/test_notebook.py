@@ -3,8 +3,9 @@
 import inspect
 import json
 import pickle
-import urllib.request
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 import pandas as pd
@@ -77,10 +78,11 @@ def test_show_serves_a_frame_beside_a_dashboard_py_until_it_is_stopped(tmp_path,
     monkeypatch.chdir(tmp_path)
     with cc.show(FRAME, open_browser=False, score="y_prob", threshold=0.2) as dashboard:
         assert dashboard.url.startswith("http://127.0.0.1:")
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            dashboard.url
-        ) as page:
-            assert page.status == 200
+        browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        with pytest.raises(HTTPError) as refusal:
+            browser.open(dashboard.url.partition("?")[0])
+        with refusal.value, browser.open(dashboard.url) as page:
+            assert (refusal.value.code, page.status) == (403, 200)
     assert dashboard.process.poll() is not None
     assert [path.name for path in tmp_path.glob("*.*")] == ["dashboard.py"]
 
