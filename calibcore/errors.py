@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:  # The command's help imports this module, and must not wait for numpy.
     from numpy.typing import NDArray
 
+    from calibcore.core.roles import ColumnRole
+
 
 class CalibcoreError(ValueError):
     """Something that the user can put right. Anything else is a fault in the program."""
@@ -15,13 +17,18 @@ class CalibcoreError(ValueError):
 class InputError(CalibcoreError):
     """The data or a setting cannot be used."""
 
+    columns: tuple[ColumnRole, ...] = ()
+    """Of a file, the roles as far as they were decided, with any likeliest answer filled in."""
+
     @property
     def cause(self) -> str:
         """The message, without any list of flags that would settle it."""
         return str(self)
 
     def prefaced(self, text: str) -> InputError:
-        return InputError(f"{text} {self}")
+        longer = InputError(f"{text} {self}")
+        longer.columns = self.columns
+        return longer
 
 
 class FitError(CalibcoreError):

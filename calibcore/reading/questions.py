@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from calibcore.core.read_options import ReadOptions
-from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
 
 MOST_OFFERED = 8
@@ -38,8 +37,6 @@ class Ambiguity(InputError):
     """False where the file is at fault, and the answers are ways around that."""
     options: ReadOptions | None = None
     """Those that the answers add to, where they are not simply the ones that were given."""
-    columns: tuple[ColumnRole, ...] = ()
-    """The roles as far as they were decided, with the likeliest answer filled in."""
 
     def __init__(self, question: str, answers: Iterable[Answer]) -> None:
         self.question = question

@@ -51,6 +51,8 @@ def column_table(slot: Slot) -> None:
                 if role not in described:
                     options.of_role(slot, role, column)
             described.add(role)
+    if "date" not in described and ("date" in roles or slot.options.date_format):
+        options.of_role(slot, "date", pd.Series())
     if slot.options.outcome or lacks_outcome:
         options.comparison(slot, "asked")
 

@@ -117,7 +117,8 @@ class Slot:
             options = error.options or self.given
             return Refused(options, error.question, error.answers, is_question, error.columns)
         except InputError as error:
-            return Refused(self.given, str(error), is_missing=isinstance(error, MissingFile))
+            is_missing = isinstance(error, MissingFile)
+            return Refused(self.given, str(error), columns=error.columns, is_missing=is_missing)
 
 
 def _keep_choices(before: Study) -> None:

@@ -40,7 +40,10 @@ def refusal_box(slot: Slot, dismiss: Callable[[], None]) -> None:
                 uploader(title, f"labels-{slot.key}", partial(_add_labels, slot))
         row.button("Dismiss", key=f"dismiss-{slot.key}", type="tertiary", on_click=dismiss)
         if slot.files:
-            _tabs(slot)
+            # With no role decided and none chosen, the cause is not in the table of columns.
+            has_roles = refused.columns or slot.given != ReadOptions()
+            with st.container() if has_roles else st.expander("Columns and options"):
+                _tabs(slot)
 
 
 def _add_labels(slot: Slot, raw: Sequence[RawFile]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.roles import ColumnRole
-from calibcore.reading.questions import Ambiguity
+from calibcore.errors import InputError
 from calibcore.reading.structure.clusters import with_clusters
 from calibcore.reading.structure.dates import with_dates
 from calibcore.reading.structure.follow_up import censoring_note, with_follow_up
@@ -21,9 +21,9 @@ def with_structure(dataset: Dataset) -> Dataset:
     for step in _STEPS:
         try:
             dataset = step(dataset)
-        except Ambiguity as question:
-            # The question has the line of the column that it is about, and gains the others.
-            question.columns = _in_file_order(dataset.with_roles(*question.columns))
+        except InputError as error:
+            # It has the line of any column that it is about, and gains the others.
+            error.columns = _in_file_order(dataset.with_roles(*error.columns))
             raise
     return replace(dataset, roles=replace(dataset.roles, columns=_in_file_order(dataset)))
 

@@ -48,8 +48,7 @@ def with_dates(dataset: Dataset) -> Dataset:
     try:
         notes = _checked(dataset, name)
     except InputError as error:
-        if isinstance(error, Ambiguity):
-            error.columns = (line,)
+        error.columns = (line,)
         if options.need_labels:
             raise
         return replace(dataset, notes=(*dataset.notes, f"The dates are not used. {error.cause}"))
