@@ -63,6 +63,7 @@ class Analysis:
     reading: ReadOptions = _INFERRED
     """With the row filter, `where`."""
 
+    task: Annotated[Name, _analysis("NAME", "which task, where there are several")] = None
     model: Annotated[Name, _analysis("NAME", "which model, where there are several")] = None
     view: Annotated[Name, _analysis("NAME", "positive, top-label or a class")] = None
     bins: Annotated[int | Literal["auto"] | None, _analysis("N", "1 to 1000, or auto (15)")] = None

@@ -1,5 +1,6 @@
 """An analysis with its files: what every page, report and command works on."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -90,8 +91,8 @@ class Study:
         return replace(self, analysis=analysis, files=files)
 
     @cached_property
-    def unfiltered(self) -> Dataset:
-        """Roles are inferred from every row, so that no filter changes what a column means.
+    def whole(self) -> Dataset:
+        """Every task, read from every row, so that no filter changes what a column means.
 
         Only files that cannot be read whole are filtered first.
         """
@@ -107,9 +108,61 @@ class Study:
         return whole
 
     @cached_property
+    def _tasks_on_show(self) -> tuple[Dataset, ...]:
+        """The chosen task; or else those that have the chosen model, and rows under the filter."""
+        analysis, tasks = self.analysis, self.whole.each_task
+        if analysis.task is not None:
+            if found := tuple(each for each in tasks if each.task == analysis.task):
+                return found
+            known = listed((str(each.task) for each in tasks), 20)
+            reason = self.whole.unscored.get(analysis.task) or (
+                f"There are only {known}." if self.whole.task else "Give --task-by too."
+            )
+            raise InputError(f"There is no task {analysis.task!r} to show. {reason}")
+        if len(tasks) == 1:
+            return tasks
+        fitting = []
+        for task in tasks:
+            with suppress(InputError, KeyError):
+                models = self._filtered(task).models
+                models[analysis.model or next(iter(models))].view_name(analysis.view)
+                fitting.append(task)
+        return tuple(fitting) or tasks[:1]
+
+    @property
+    def unfiltered(self) -> Dataset:
+        return self._tasks_on_show[0]
+
+    @property
+    def task(self) -> str | None:
+        return self.unfiltered.task
+
+    @property
+    def has_task_table(self) -> bool:
+        """Whether it is about several tasks, with none of them chosen."""
+        n_tasks = len(self._tasks_on_show) + len(self.whole.unscored)
+        return self.analysis.task is None and n_tasks > 1
+
+    @cached_property
+    def of_each_task(self) -> tuple[Self, ...]:
+        if not self.has_task_table:
+            return (self,)
+        return tuple(self.edited(task=each.task) for each in self._tasks_on_show)
+
+    @property
+    def title(self) -> str:
+        """The task and the model, as far as they are needed to tell this study from the others."""
+        if self.task is None or self.task in self.model.split(" · "):
+            return self.model
+        return f"{self.task} · {self.model}" if len(self.unfiltered.models) > 1 else self.task
+
+    @cached_property
     def dataset(self) -> Dataset:
-        whole, where = self.unfiltered, self.analysis.where
-        return filtered(whole, _spelled(whole, where)) if where != whole.options.where else whole
+        return self._filtered(self.unfiltered)
+
+    def _filtered(self, task: Dataset) -> Dataset:
+        where = self.analysis.where
+        return filtered(task, _spelled(task, where)) if where != task.options.where else task
 
     @property
     def model(self) -> str:
@@ -172,8 +225,7 @@ class Study:
 
     def _caveats(self) -> tuple[Caveat, ...]:
         target = caveats.on_target(self.shift, self.view_name, self.binning)
-        labels = caveats.on_other_labels(self.dataset, self.model, self.tolerance)
-        return tuple(filter(None, (target, labels)))
+        return (target,) if target else ()
 
     @cached_property
     def of_each_model(self) -> tuple[Self, ...]:

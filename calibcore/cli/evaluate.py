@@ -48,11 +48,16 @@ def run(args: argparse.Namespace) -> int:
     rules = [] if args.max_ece is None else [Requirement("ece", high=args.max_ece)]
     rules += map(Requirement.parse, args.require)
     study = study_from(args)
-    studies = (study,) if args.model else study.of_each_model
-    evaluations = {each.model: each.evaluation for each in studies}
+    studies = [
+        each
+        for task in study.of_each_task
+        for each in ((task,) if args.model else task.of_each_model)
+    ]
+    evaluations = {each.title: each.evaluation for each in studies}
     gates = {name: [required(each, rule) for rule in rules] for name, each in evaluations.items()}
     if args.baseline:
-        compared = _against_baseline(study, args.baseline)
+        by_task = (_against_baseline(task, args.baseline) for task in study.of_each_task)
+        compared = {name: gate for own in by_task for name, gate in own.items()}
         gates = {name: [*own, compared[name]] for name, own in gates.items()}
 
     if args.json:
@@ -87,7 +92,7 @@ def _against_baseline(study: Study, path: str) -> dict[str, Gate]:
     new = dict(zip(ours.models, names, strict=False))
     old = dict(zip(baseline.models, names[len(new) :], strict=True))
     return {
-        each.model: against_baseline(
+        each.title: against_baseline(
             each.evaluation,
             both.dataset,
             new[each.model],

@@ -1,6 +1,6 @@
 """Everything that was read from a user's files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
@@ -9,7 +9,7 @@ import pandas as pd
 from calibcore.core.predictions import Predictions
 from calibcore.core.ranking_signal import RankingSignal
 from calibcore.core.read_options import ReadOptions
-from calibcore.core.roles import ColumnRole, Roles
+from calibcore.core.roles import OF_ANOTHER_TASK, ColumnRole, Roles
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Ints
 
@@ -40,7 +40,7 @@ def short_paths(paths: Iterable[str]) -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Models, and the table that their `rows` point into."""
+    """One task's models, and the table that their `rows` point into."""
 
     models: Mapping[str, Predictions]
     table: pd.DataFrame
@@ -65,6 +65,22 @@ class Dataset:
     """For each table row, the number that the user sees in its file."""
     read_written: Callable[[], pd.DataFrame] | None = None
     """Gives the table of `as_written`, where the files' text was kept."""
+    task: str | None = None
+    """Its name, where the files hold several tasks."""
+    tasks: Mapping[str, "Dataset"] = field(default_factory=dict)
+    """Every task by name, where there are several. Reading gives the first, with this filled in."""
+    unscored: Mapping[str, str] = field(default_factory=dict)
+    """Why each of the files' other tasks has no figures."""
+    refused: Bools | None = None
+    """For each table row, whether the model declined to answer."""
+
+    @property
+    def each_task(self) -> tuple["Dataset", ...]:
+        return tuple(self.tasks.values()) or (self,)
+
+    @property
+    def n_refusals(self) -> int:
+        return 0 if self.refused is None else int(self.refused.sum())
 
     @property
     def context_columns(self) -> tuple[str, ...]:
@@ -112,4 +128,29 @@ class Dataset:
             for name, signal in self.ranking_signals.items()
             if (chosen := keep[signal.rows]).any()
         }
-        return replace(self, models=models, labelled=kept(self.labelled), ranking_signals=signals)
+        refused = None if self.refused is None else self.refused & keep
+        labelled = kept(self.labelled)
+        return replace(
+            self, models=models, labelled=labelled, ranking_signals=signals, refused=refused
+        )
+
+
+def merged_notes(notes: Mapping[str, Sequence[str]]) -> tuple[list[str], list[str]]:
+    """The notes that all the files or tasks share, and then the others under their names."""
+    first, *others = notes.values()
+    common = [note for note in first if all(note in own for own in others)]
+    return common, [f"{name}: {n}" for name, own in notes.items() for n in own if n not in common]
+
+
+def notes_of(tasks: Sequence[Dataset]) -> list[str]:
+    common, own = merged_notes({str(each.task): each.notes for each in tasks})
+    return [*common, *own]
+
+
+def columns_of(tasks: Sequence[Dataset]) -> list[ColumnRole]:
+    """Each column's role in the first task that uses it."""
+    lines: dict[str, ColumnRole] = {}
+    for line in (line for each in tasks for line in each.roles.columns):
+        if lines.setdefault(line.name, line).reason == OF_ANOTHER_TASK:
+            lines[line.name] = line
+    return list(lines.values())

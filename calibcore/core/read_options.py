@@ -48,6 +48,7 @@ class ReadOptions:
     weight: Annotated[Name, _input("COL", "sampling weights")] = None
     count: Annotated[Name, _input("COL", "how many cases each row stands for")] = None
     events: Annotated[Name, _input("COL", "how many of those cases were events")] = None
+    task_by: Annotated[Name, _input("COL", "the name of each row's task or question")] = None
     model_by: Annotated[Name, _input("COL", "the name of each row's model")] = None
     id: Annotated[Name, _input("COL", "what identifies a case across files and models")] = None
     ignore: Annotated[Names, _input("COL", "give this column no role")] = ()

@@ -35,6 +35,8 @@ Kind = Literal[
 ]
 """What a group or an unused column holds."""
 
+OF_ANOTHER_TASK = "It belongs to another task."
+
 
 @dataclass(frozen=True)
 class ColumnRole:
@@ -77,6 +79,8 @@ class ModelColumns:
     """The column that says whether each row's outcome is known yet."""
     is_against_rest: bool = False
     """Whether every label but the positive one is negative."""
+    task: str | None = None
+    """The label that it is for, where a table has several independent ones."""
     item: int | None = None
     """For one label of a multi-label model, its position in lists of scores and of labels."""
     predicted: str | None = None
@@ -102,8 +106,6 @@ class Roles:
     time: str | None = None
     follow_up: str | None = None
     split: SplitColumn | None = None
-    is_multi_label: bool = False
-    """Whether the models are the independent labels of one model, each named after its label."""
     unused_scores: tuple[str, ...] = ()
     """Columns that are named like scores, but repeat a model or do not predict the outcome."""
     rankings: tuple[ModelColumns, ...] = ()
@@ -124,6 +126,10 @@ class Roles:
         for line in (*self.columns, *lines):
             table.setdefault(line.name, line)
         return replace(self, columns=tuple(table.values()))
+
+    @property
+    def task_by(self) -> str | None:
+        return next(iter(self.named("task")), None)
 
     @property
     def label_columns(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from calibcore.core.arguments import as_predictions
 from calibcore.core.binning import DEFAULT_BINS, Binning, Closed, Scheme
-from calibcore.core.dataset import Dataset
+from calibcore.core.dataset import Dataset, columns_of, notes_of
 from calibcore.core.numerals import percent
 from calibcore.core.predictions import Names, Predictions
 from calibcore.core.result import Displayable
@@ -117,6 +117,8 @@ class Evaluation(Displayable):
         return strict(
             {
                 "name": self.predictions.name,
+                "task": self.dataset and self.dataset.task,
+                "refusals": self.dataset.n_refusals if self.dataset else 0,
                 "n": self.predictions.n,
                 "clusters": self.predictions.sampling.n_clusters,
                 "view": self.table.view.name,
@@ -219,14 +221,16 @@ def evaluate(
 
 def results_to_dict(dataset: Dataset, evaluations: Sequence[Evaluation]) -> dict[str, Any]:
     """What `calibcore evaluate --json` prints."""
+    tasks = list(dict.fromkeys(each.dataset or dataset for each in evaluations))
     signals = [
-        {"name": name, "auroc": asdict(auroc_estimate(signal.view))}
-        for name, signal in dataset.ranking_signals.items()
+        {"name": name, "task": task.task, "auroc": asdict(auroc_estimate(signal.view))}
+        for task in tasks
+        for name, signal in task.ranking_signals.items()
     ]
     return {
         "models": [evaluation.to_dict() for evaluation in evaluations],
         "ranking_signals": strict(signals),
-        "columns": list(map(asdict, dataset.roles.columns)),
-        "notes": list(dataset.notes),
+        "columns": list(map(asdict, columns_of(tasks))),
+        "notes": notes_of(tasks),
         "sources": [{"name": each.name, "sha256": each.sha256} for each in dataset.sources],
     }

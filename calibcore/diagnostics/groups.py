@@ -201,10 +201,8 @@ def group_parts(
 
 @memoised(keep=2)
 def class_parts(dataset: Dataset, model: str) -> Parts | None:
-    """Each class or label against the rest or, given only a confidence, each predicted class."""
+    """Each class against the rest or, given only a confidence, each predicted class."""
     predictions = dataset.models[model]
-    if dataset.roles.is_multi_label:
-        return Parts({name: label.view() for name, label in dataset.models.items()})
     if predictions.kind == "multiclass":
         return Parts(predictions.class_views, are_classes=True)
     if predictions.kind == "confidence" and dataset.predicted_column is not None:

@@ -50,6 +50,7 @@ def import_summary(dataset: Dataset) -> str:
         "predicted": (dataset.predicted_column,),
         "scores": roles.score_columns,
         "only ranks": tuple(signal.name for signal in roles.rankings),
+        "tasks": (roles.task_by,),
         "models": (roles.model_by,),
         "members": (roles.member,),
         "subject": (roles.cluster,),
@@ -77,9 +78,9 @@ def read_back(dataset: Dataset, name: str | None = None) -> str:
     cases = "" if row.counts is None else f"{counted(row.counts.sum(), 'case')} "
     scored = row.positive if row.kind == "binary" else int(row.predicted[0])
     given = f"given {percent(float(row.probability_of(scored)[0]))}"
-    if dataset.roles.is_multi_label:
-        given += f" for “{name}”"
-    elif len(dataset.models) > 1:
+    if dataset.task:
+        given += f" in “{dataset.task}”"
+    if len(dataset.models) > 1:
         given += f" by “{name}”"
     return f"Row {number}: {cases}{given}{_what_came(dataset, row, scored)}."
 

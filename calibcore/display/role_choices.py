@@ -27,6 +27,7 @@ CHOICES = {
     "unused": Choice("Unused", "ignore", is_shared=True),
     "class-score": Choice("Class score", "classes", is_shared=True),
     "prediction": Choice("Predicted class", "predicted"),
+    "task": Choice("Task name", "task_by"),
     "model": Choice("Model name", "model_by"),
     "subject": Choice("Subject", "cluster"),
     "date": Choice("Date", "time"),
@@ -75,7 +76,7 @@ def lines_as_read(roles: Roles, options: ReadOptions) -> dict[str, Line]:
     for model in roles.models:
         if model.is_per_class or model.item is not None:
             finer |= dict.fromkeys(model.scores, "class-score")
-    if roles.is_multi_label or any(len(model.label) > 1 for model in roles.models):
+    if any(model.task or len(model.label) > 1 for model in roles.models):
         finer |= dict.fromkeys(roles.label_columns, "class-outcome")
     for signal in roles.rankings:
         finer[signal.scores[0]] = "uncertainty" if signal.is_negated else "ranking"

@@ -10,7 +10,8 @@ def subject(study: Study) -> list[str]:
     where = study.analysis.where
     return [
         file_names([source.name for source in study.dataset.sources] or study.analysis.files),
-        f"model: {study.model}",
+        *([f"task: {study.task}"] if study.task else []),
+        *([f"model: {study.model}"] if study.model != study.task else []),
         f"outcome: {outcome(study)}".replace("outcome: outcome is", "outcome is", 1),
         rows_measured(study),
         *([f"filter: {described(where)}"] if where else []),

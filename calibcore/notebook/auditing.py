@@ -60,7 +60,8 @@ class Audit(Displayable):
 
     @cached_property
     def evaluations(self) -> dict[str, Evaluation]:
-        return {each.model: each.evaluation for each in self.study.of_each_model}
+        tasks = self.study.of_each_task
+        return {each.title: each.evaluation for task in tasks for each in task.of_each_model}
 
     @property
     def findings(self) -> dict[str, tuple[Finding, ...]]:
@@ -78,7 +79,7 @@ class Audit(Displayable):
             return self.study.evaluation.summary
         standings = Counter(each.assessment.standing for each in self.evaluations.values())
         tally = ", ".join(f"{standing}: {count}" for standing, count in standings.items())
-        chosen = f"{self.study.model}: {self.study.evaluation.assessment.headline}"
+        chosen = f"{self.study.title}: {self.study.evaluation.assessment.headline}"
         return f"{len(self.evaluations)} models ({tally}). {chosen}"
 
     def plot(self) -> Any:
@@ -93,7 +94,7 @@ class Audit(Displayable):
         chosen = self.study.evaluation._repr_html_()
         if len(self.evaluations) == 1:
             return chosen
-        return f"{super()._repr_html_()}<h4>{html.escape(self.study.model)}</h4>{chosen}"
+        return f"{super()._repr_html_()}<h4>{html.escape(self.study.title)}</h4>{chosen}"
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each model: its assessment, and the measures that suit the data."""
@@ -114,14 +115,14 @@ class Audit(Displayable):
     def to_metrics(self) -> dict[str, float]:
         """Flat, for an experiment tracker. With several models, each key starts "MODEL/"."""
         numbers: dict[str, float] = {}
-        for model in self.to_dict()["models"]:
+        for title, model in zip(self.evaluations, self.to_dict()["models"], strict=True):
             own = {"n": model["n"], "findings": len(model["findings"])}
             own |= {key: model["verdict"][key] for key in ("miscalibrated", "p_value")}
             own["needs_action"] = model["verdict"]["action"] != "use"
             for key, estimate in model["metrics"].items():
                 own[key] = estimate["value"]
                 own |= {f"{key}_{end}": estimate[end] for end in ("low", "high", "noise")}
-            prefix = f"{model['name']}/" if len(self.evaluations) > 1 else ""
+            prefix = f"{title}/" if len(self.evaluations) > 1 else ""
             numbers |= {prefix + k: float(value) for k, value in own.items() if value is not None}
         return numbers
 

@@ -5,7 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
+from calibcore.errors import InputError
+from calibcore.reading import values
 from calibcore.reading.build.dataset import assemble
 from calibcore.reading.formats.detection import FileLike, parse
 from calibcore.reading.questions import Ambiguity, Answer, InvalidRows
@@ -24,15 +27,24 @@ def read_like(first: Dataset, files: Sequence[FileLike], *, need_labels: bool = 
     options = replace(_same_roles(first, present), need_labels=need_labels, **same)
     while True:
         try:
-            second = assemble(parsed, options)
+            second = _same_task(assemble(parsed, options), first)
             positive = _other_class_scored(second, first)
-            return assemble(parsed, replace(options, positive=positive)) if positive else second
+            if not positive:
+                return second
+            return _same_task(assemble(parsed, replace(options, positive=positive)), first)
         except Ambiguity as error:
             known = (a.applied_to(options) for a in error.answers if _was_given(a, first))
             if isinstance(error, InvalidRows) or (answered := next(known, options)) == options:
                 error.options = options
                 raise
             options = answered
+
+
+def _same_task(second: Dataset, first: Dataset) -> Dataset:
+    if second.tasks and first.task not in second.tasks:
+        wanted = f"no task {quoted(first.task)}, only" if first.task else "several tasks:"
+        raise InputError(f"The second file has {wanted} {listed(second.tasks)}.")
+    return second.tasks.get(first.task or "", second)
 
 
 def _other_class_scored(second: Dataset, first: Dataset) -> str | None:
@@ -49,7 +61,10 @@ def _same_options(first: ReadOptions, present: set[str]) -> dict[str, Any]:
     """What the user said about the first file, as far as the second has the columns for it."""
     keys = {name.casefold() for name in present}
     kept = ("words", "signals", "outcome", "missing_label", "date_format")
-    single = {name: getattr(first, name) for name in ("tokens", "samples", "member", "split_by")}
+    single = {
+        name: getattr(first, name)
+        for name in ("tokens", "samples", "member", "split_by", "task_by")
+    }
     several = {name: getattr(first, name) for name in ("ranking", "uncertainty", "ignore", "group")}
     return (
         {name: getattr(first, name) for name in kept}
@@ -72,7 +87,7 @@ def _same_roles(first: Dataset, present: set[str]) -> ReadOptions:
     if not roles.models or roles.inputs & {*roles.score_columns}:
         return ReadOptions()
     model = roles.models[0]
-    is_shared = roles.label_columns == model.label or roles.is_multi_label
+    is_shared = roles.label_columns == model.label
     label = roles.label_columns if is_shared and present.issuperset(roles.label_columns) else ()
     if not present.issuperset(roles.score_columns):
         return ReadOptions(label=label)
@@ -81,12 +96,13 @@ def _same_roles(first: Dataset, present: set[str]) -> ReadOptions:
         return name if name in present else None
 
     is_reversed = all(m.classes[1:] == ("0",) and m.meaning == "positive" for m in roles.models)
-    is_one_model = (model.is_per_class and len(roles.models) == 1) or model.item is not None
+    has_label_lists = model.item is not None and values.holds_lists(first.table[model.scores[0]])
+    is_one_model = (model.is_per_class and len(roles.models) == 1) or has_label_lists
     return ReadOptions(
         label=label,
         score=() if model.is_per_class or is_one_model else roles.score_columns,
         classes=roles.score_columns if is_one_model else (),
-        multi_label=model.item is not None,
+        multi_label=has_label_lists,
         predicted=first.options.predicted and kept(model.predicted),
         meaning=model.meaning if len({m.meaning for m in roles.models}) == 1 else None,
         positive=first.options.positive or (model.positive if is_reversed else None),

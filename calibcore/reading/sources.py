@@ -15,6 +15,7 @@ from calibcore.reading.questions import SKIP_INVALID, Ambiguity, Answer, Invalid
 from calibcore.reading.roles.inference import has_scores
 from calibcore.reading.roles.profile import Profile
 from calibcore.reading.signals.members import with_rows_to_match
+from calibcore.reading.tasks import named_as_gold
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def tables_to_read(files: Sequence[ParsedFile], options: ReadOptions) -> Tables:
     name = Path(labels.name).name
     named = [sheet for sheet in labels.sheets if sheet.name == options.sheet]
     table = _whole(labels, (named or labels.sheets)[0], options)
+    table = named_as_gold(table, scored[0][1], options)
     try:
         joined = [
             with_labels(with_rows_to_match(sheet, len(table.frame)), table, name, options)

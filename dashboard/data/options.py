@@ -8,7 +8,7 @@ import streamlit as st
 
 from calibcore.core.roles import ModelColumns
 from calibcore.display.role_choices import OUTCOMES, SCORES
-from dashboard import widgets
+from dashboard import session, widgets
 from dashboard.data.imports import Slot
 
 _WIDTH = 200
@@ -45,12 +45,14 @@ def _of_scores(slot: Slot, *, is_per_class: bool) -> None:
     model = next(iter(dataset.roles.models if dataset else ()), ModelColumns("", ()))
     _choice(slot, "Scale", "scale", _SCALES, model.scale)
     if is_per_class:
-        scores = dataset.roles.score_columns if dataset else slot.options.classes
+        tasks = session.current().whole.each_task if dataset and model.task else [dataset]
+        found = [name for task in tasks if task for name in task.roles.score_columns]
+        scores = tuple(dict.fromkeys(found)) or slot.options.classes
         widgets.choice(
             "The scores are for",
             {False: "Rival classes", True: "Independent labels"},
             f"multi_label-{slot.key}",
-            default=dataset.roles.is_multi_label if dataset else slot.options.multi_label,
+            default=model.task is not None if dataset else slot.options.multi_label,
             write=lambda is_on: slot.change(multi_label=is_on, classes=scores, score=()),
             width=_WIDTH,
         )

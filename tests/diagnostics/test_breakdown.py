@@ -15,7 +15,6 @@ from calibcore.diagnostics.ranking import (
     sharpest_p_value,
     slopes,
 )
-from calibcore.display.breakdown.tables import parts_table
 from calibcore.inference.tally import Tally
 from tests import simulated
 
@@ -169,16 +168,6 @@ def test_periods_are_in_order_and_add_up(clinic):
     assert running["chance"].tolist() == pytest.approx(
         1.96 * totals["noise"].to_numpy() ** 0.5, rel=1e-3
     )
-
-
-def test_labels_get_a_macro_average():
-    frame = pd.DataFrame(
-        {"y_cat": [0, 1] * 50, "y_dog": [0, 1, 1, 0] * 25, "p_cat": 0.6, "p_dog": 0.2}
-    )
-    dataset = cc.read(frame, multi_label=True)
-    ranked = ranked_parts(class_parts(dataset, "cat"), cc.Binning())
-    table = parts_table(ranked, "label", ranked).set_index("Label")
-    assert table["ECE"].to_dict() == {"dog": "30.0%", "cat": "10.0%", "Macro average": "20.0%"}
 
 
 def test_downsampled_negatives_raise_no_more_alarms_than_they_should():

@@ -21,7 +21,6 @@ NOT_YET_ON = (
     ),
     NotYet("A competing event cannot be told from censoring", ("competing events",)),
     NotYet("There is no --negatives-kept", ("negatives kept",)),
-    NotYet("There is no --task-by", ("several tasks",)),
     NotYet("A column with a finding joins the map unasked", check="map_needs_only_scores"),
     NotYet("Exported SQL takes percentages for probabilities", ("percentages",), "sql_agrees"),
 )

@@ -80,7 +80,7 @@ def test_a_second_file_is_read_as_the_first_was(layout, need_labels):
 
 
 def test_independent_labels_stay_so_in_a_file_without_any():
-    first = read(table("multi-label lists"))
+    first = read(table("multi-label lists")).tasks["2"]
     second = read_like(first, [pd.DataFrame({"logits": list(e.logits)})], need_labels=False)
     np.testing.assert_array_equal(second.models["2"].probabilities, first.models["2"].probabilities)
 

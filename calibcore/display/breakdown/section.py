@@ -36,7 +36,7 @@ _ON_SCREEN_ONLY = ["ECE, 95%", "Taken alone"]
 
 def models_section(study: Study) -> Blocks:
     dataset = study.dataset
-    if len(model_views(dataset, study.view_name)) > 1 and not dataset.roles.is_multi_label:
+    if len(model_views(dataset, study.view_name)) > 1:
         yield from _rivals(study)
     if dataset.ranking_signals:
         yield Table(tables.signals_table(dataset), tooltip("ranking_signal"))

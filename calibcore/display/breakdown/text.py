@@ -79,15 +79,13 @@ def by_group_note(by_group: ModelsByGroup) -> str:
 
 
 def class_noun(dataset: Dataset, model: str) -> str:
-    if dataset.roles.is_multi_label:
-        return "label"
     return "class" if dataset.models[model].kind == "multiclass" else "predicted class"
 
 
 def parts_answer(
     ranked: pd.DataFrame, noun: str, evaluation: Evaluation, column: str | None = None
 ) -> tuple[str, str, Tone]:
-    """For the groups of `column`, or else for the classes or labels.
+    """For the groups of `column`, or else for the classes.
 
     Whether a part stands out is the search's to say, wherever it has looked, so that this never
     contradicts the assessment. Each part's own test only describes it.

@@ -13,16 +13,13 @@ from calibcore.reading.roles.table import scores_in_words
 def role_notes(roles: Roles, columns: Iterable[str]) -> list[str]:
     alike: dict[str, list[str]] = defaultdict(list)
     for model in roles.models:
-        reading = scores_in_words(model, is_multi_label=roles.is_multi_label)
+        reading = scores_in_words(model)
         alike[reading] += [model.members] if model.members else model.scores
     notes = [
         f"Read {listed(dict.fromkeys(scores), 4)} as {reading}."
         for reading, scores in alike.items()
     ]
-    if roles.is_multi_label and roles.label_columns:
-        notes.append(f"Each has its own outcome, in {listed(roles.label_columns, 4)}.")
-    else:
-        notes += dict.fromkeys(_outcome(model) for model in roles.models if model.label)
+    notes += dict.fromkeys(_outcome(model) for model in roles.models if model.label)
     if roles.unused_scores:
         unused = listed(roles.unused_scores, None)
         notes.append(f"Not used as a model unless you choose it: {unused}.")

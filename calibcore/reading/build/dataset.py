@@ -8,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from calibcore.core.dataset import Dataset, short_paths
+from calibcore.core.dataset import Dataset, merged_notes, short_paths
+from calibcore.core.phrases import quoted
 from calibcore.core.predictions import Predictions
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
 from calibcore.reading.build.cases import case_ids
-from calibcore.reading.build.part import Part, read_part
+from calibcore.reading.build.part import Part, read_parts
 from calibcore.reading.build.rankings import with_requested_signals
 from calibcore.reading.formats.long_integers import end_to_end
 from calibcore.reading.formats.sheet import ParsedFile, distinct_names
 from calibcore.reading.formats.written import written_table
-from calibcore.reading.questions import MissingRole
+from calibcore.reading.questions import LABELS_ADVICE, MissingRole
 from calibcore.reading.roles.row_roles import MAX_MODELS
 from calibcore.reading.signals.embeddings import (
     incomplete_embeddings,
@@ -37,18 +38,39 @@ def assemble(files: Sequence[ParsedFile], options: ReadOptions) -> Dataset:
     scored, embeddings = set_aside(files, options)
     tables = tables_to_read(scored, options)
     stems = _stems([file.name for file, _ in tables.scores])
-    parts = []
+    by_task: dict[str | None, list[tuple[str, Part]]] = {}
     for stem, (file, sheet) in zip(stems, tables.scores, strict=True):
         try:
             sheet = sheet if embeddings is None else embeddings.added_to(sheet)
-            parts.append(read_part(sheet, stem, tables.options, is_alone=len(stems) == 1))
+            for part in read_parts(sheet, stem, tables.options, is_alone=len(stems) == 1):
+                by_task.setdefault(part.task.name, []).append((stem, part))
         except InputError as error:
             if isinstance(error, MissingRole) and is_embeddings_only(file):
                 raise incomplete_embeddings(file) from error
             if len(stems) == 1:
                 raise
             raise error.prefaced(f"In {stem}:") from error
-    return with_requested_signals(with_structure(_dataset(parts, stems, tables, files)))
+    datasets, unscored = [], {}
+    for name, found in by_task.items():
+        if scored_parts := {stem: part for stem, part in found if not part.task.problem}:
+            dataset = _dataset([*scored_parts.values()], [*scored_parts], tables, files)
+            datasets.append(with_requested_signals(with_structure(dataset)))
+        else:
+            unscored[str(name)] = found[0][1].task.problem
+    return _together(datasets, unscored)
+
+
+def _together(datasets: list[Dataset], unscored: dict[str, str]) -> Dataset:
+    """The first task, with every task in its `tasks`."""
+    notes = [f"The task {quoted(name)} has no figures. {why}" for name, why in unscored.items()]
+    if not datasets:
+        raise MissingRole(f"{notes[0]} {LABELS_ADVICE}")
+    datasets = [replace(each, unscored=unscored, notes=(*each.notes, *notes)) for each in datasets]
+    if len(datasets) + len(unscored) == 1:
+        return datasets[0]
+    tasks = {each.task or next(iter(each.models)): each for each in datasets}
+    tasks = {name: replace(each, task=name) for name, each in tasks.items()}
+    return replace(next(iter(tasks.values())), tasks=tasks)
 
 
 def _stems(paths: list[str]) -> list[str]:
@@ -75,7 +97,8 @@ def _dataset(
             some = own.get(model.name)
             labelled.append(some and replace(some, rows=some.table_rows + start))
     titles = distinct_names(model.name for model in found)
-    notes = _merged_notes(parts, stems)
+    common, own_notes = merged_notes({s: p.notes for s, p in zip(stems, parts, strict=True)})
+    notes = [*(f"Each file: {note}" if parts[1:] else note for note in common), *own_notes]
     roles, ids = parts[0].roles, None
     if len(parts) > 1 or (roles.model_by and len(found) > len(roles.models) > 0):
         groups = np.concatenate(
@@ -96,22 +119,16 @@ def _dataset(
         case_ids=ids,
         roles=roles.adding(line for part in parts for line in part.roles.columns),
         options=tables.options,
-        rows_read=sum(len(sheet.frame) for _, sheet in tables.scores),
+        rows_read=sum(len(part.task.sheet.frame) for part in parts)
+        if tables.options.task_by
+        else sum(len(sheet.frame) for _, sheet in tables.scores),
+        task=parts[0].task.name,
+        refused=np.concatenate([p.sheet.frame.index.isin(p.task.refused) for p in parts])
+        if any(len(part.task.refused) for part in parts)
+        else None,
         row_numbers=frames[0].index.append([frame.index for frame in frames[1:]]),
         read_written=partial(written_table, texts) if any(text for _, text in texts) else None,
     )
-
-
-def _merged_notes(parts: list[Part], stems: list[str]) -> list[str]:
-    """What holds for every file is said once."""
-    common = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
-    own = (
-        f"{stem}: {note}"
-        for stem, part in zip(stems, parts, strict=True)
-        for note in part.notes
-        if note not in common
-    )
-    return common if len(parts) == 1 else [*(f"Each file: {note}" for note in common), *own]
 
 
 def _named(model: Predictions, name: str) -> Predictions:

@@ -32,21 +32,27 @@ from calibcore.reading.roles.table import with_table
 from calibcore.reading.signals import members
 from calibcore.reading.signals.derived import with_signals
 from calibcore.reading.stated_outcome import with_stated_outcome
+from calibcore.reading.tasks import Task, by_label, tasks_in
 from calibcore.signals.ensembles import DISAGREEMENT, pooled
 
 _Scored = TypeVar("_Scored", Predictions, RankingSignal)
 
 
+class NoRowsLeft(InputError):
+    """Every row of a task lacks its score or its label."""
+
+
 @dataclass
 class Part:
-    """What one file of scores gave."""
+    """What one file of scores gave for one task."""
 
+    task: Task
     sheet: Sheet
     roles: Roles
-    groups: Ints
+    groups: Ints = field(default_factory=lambda: np.zeros(0, np.int8))
     """For each row, which of the file's models it belongs to; all 0 unless the table is long."""
-    group_names: list[str]
-    notes: list[str]
+    group_names: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     models: list[Predictions] = field(default_factory=list)
     labelled: list[Predictions] = field(default_factory=list)
     signals: list[RankingSignal] = field(default_factory=list)
@@ -62,8 +68,8 @@ class Part:
         return [part for part in parts if not isinstance(part, Predictions) or part.n]
 
 
-def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> Part:
-    rows_read = f"Read {counted(len(sheet.frame), 'row')}."
+def read_parts(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> list[Part]:
+    """One for each of the file's tasks."""
     is_chosen = (options.score or options.classes) and not any(
         name in options.classes + options.score
         for name in (*sheet.known.get("classes", ()), *sheet.known.get("score", ()))
@@ -71,14 +77,41 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
     if not is_chosen:
         unset = {k: v for k, v in sheet.known.items() if getattr(options, k) in (None, ())}
         options = replace(options, **unset)
+    # Among several files, a column that is set aside may be in only some.
+    Profile(sheet.frame).named(options.ignore if is_alone else ())
+    rows_read = f"Read {counted(len(sheet.frame), 'row')}."
     if options.where:
         where = tuple((resolve(sheet.frame.columns, name), value) for name, value in options.where)
         keep = matching_rows(sheet.frame, where, options.date_format)
         sheet = sheet.take(keep).noting(filter_note(where, keep))
-    sheet, options = with_stated_outcome(sheet, options)
+    parts, tasks = [], tasks_in(sheet, options)
+    for task in tasks:
+        try:
+            if task.problem:
+                raise MissingRole(task.problem)
+            parts += _read_task(task, stem, is_alone=is_alone)
+        except (MissingRole, NoRowsLeft) as error:
+            if len(tasks) == 1:
+                raise
+            parts.append(Part(replace(task, problem=error.cause), task.sheet, Roles()))
+        except InputError as error:
+            raise error.prefaced(f"In {quoted(task.name)}:") if task.name else error from None
+    return [replace(part, notes=[rows_read, *part.notes]) for part in parts]
+
+
+def _read_task(task: Task, stem: str, *, is_alone: bool) -> list[Part]:
+    sheet, options = with_stated_outcome(task.sheet, task.options)
     empty = empty_with_a_role(sheet.frame, options)
     try:
-        part = _with_models(sheet, stem, options, is_alone=is_alone)
+        sheet = with_signals(one_row_a_case(sheet, options), options)
+        roles = infer_all_roles(sheet, options)
+        roles = replace(roles, inputs=roles.inputs | {*sheet.outcome_sources})
+        parts = [
+            _with_models(
+                Part(own, sheet, its_roles, *_groups(sheet, roles)), stem, is_alone=is_alone
+            )
+            for own, its_roles in by_label(replace(task, options=options), roles)
+        ]
     except InputError as error:
         if isinstance(error, MissingRole) and not empty:
             others = empty_among(sheet.frame, sheet.frame.columns)
@@ -86,27 +119,28 @@ def read_part(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) 
         if not empty:
             raise
         raise error.prefaced(empty_note(empty, options)) from error
-    notes = [rows_read, *role_notes(part.roles, part.sheet.frame.columns), *part.notes]
-    notes += [empty_note(empty, options)] if empty else []
-    return replace(part, notes=list(dict.fromkeys(notes)))
+    for part in parts:
+        notes = [*role_notes(part.roles, sheet.frame.columns), *part.notes]
+        notes += [empty_note(empty, options)] if empty else []
+        if refusals := len(task.refused):
+            notes.append(f"The model refused to answer in {counted(refusals, 'row')}.")
+        part.notes = list(dict.fromkeys(notes))
+    return parts
 
 
-def _with_models(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> Part:
-    sheet = with_signals(one_row_a_case(sheet, options), options)
-    # Among several files, a column that is set aside may be in only some.
-    Profile(sheet.frame).named(options.ignore if is_alone else ())
-    roles = infer_all_roles(sheet, options)
-    roles = replace(roles, inputs=roles.inputs | {*sheet.outcome_sources})
-    part = Part(sheet, roles, *_groups(sheet, roles), [*sheet.notes])
+def _with_models(part: Part, stem: str, *, is_alone: bool) -> Part:
+    sheet, options = part.sheet, part.task.options
+    part.notes += sheet.notes
     try:
         _build(part, stem, "" if is_alone else stem, options)
     except Ambiguity as question:
-        question.columns = with_table(roles, sheet, options).columns
+        question.columns = with_table(part.roles, sheet, options).columns
         raise
-    part.roles = with_table(part.roles, sheet, options)
+    roles = with_table(part.roles, sheet, options)
+    part.roles = replace(roles, columns=part.task.settled).adding(roles.columns)
     if not part.models and not part.signals:
         reasons = " ".join(note for note in part.notes if isinstance(note, LeftOutNote))
-        raise InputError(f"There are no rows left to evaluate. {reasons}")
+        raise NoRowsLeft(f"There are no rows left to evaluate. {reasons}")
     return part
 
 
@@ -116,13 +150,14 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
     member, long = member_cases(profile, part.groups, roles, options) or (None, None)
     lists = cache(lambda name: values.numbers(part.sheet.frame[str(name)]).fractions)
     for columns in roles.models:
-        title = _title(columns, roles, prefix)
+        title = _title(columns, roles, prefix, has_name=bool(part.task.model))
+        name = title or part.task.model or stem
         sheet, codes = part.sheet, long
         if columns.members:
             sheet, codes = members.one_row_a_member(sheet, roles, columns, columns.members)
         elif columns.item is not None:
             sheet = _one_label(sheet, columns, lists)
-        built = build_model(sheet, roles, replace(columns, name=title or stem), options)
+        built = build_model(sheet, roles, replace(columns, name=name), options)
         part.notes += built.notes
         if (model := built.predictions) is None:
             continue
@@ -195,9 +230,9 @@ def _groups(sheet: Sheet, roles: Roles) -> tuple[Ints, list[str]]:
     return np.where(codes < 0, distinct.index("(blank)"), codes), distinct
 
 
-def _title(columns: ModelColumns, roles: Roles, prefix: str) -> str:
+def _title(columns: ModelColumns, roles: Roles, prefix: str, *, has_name: bool) -> str:
     """The file's and the column's names, as far as they are needed to tell models apart."""
-    is_named = len(columns.scores) == 1 and not names.is_unnamed(columns.name)
+    is_named = len(columns.scores) == 1 and not (names.is_unnamed(columns.name) or has_name)
     is_needed = len(roles.models) > 1 or (not prefix and is_named and not roles.model_by)
     return _joined(prefix, columns.name if is_needed else "")
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from calibcore.core import limits
 from calibcore.core.dataset import Source
 from calibcore.errors import InputError
+from calibcore.reading.formats.answers import with_answer_columns
 from calibcore.reading.formats.class_lists import with_class_columns
 from calibcore.reading.formats.completions import from_completions
 from calibcore.reading.formats.delimited import Needed, parse_delimited
@@ -77,7 +78,7 @@ def _unwrapped(name: str, read: Callable[[], list[Sheet]]) -> tuple[Sheet, ...]:
         return tuple(
             from_harness_log(sheet)
             if is_harness_log(sheet)
-            else with_class_columns(from_completions(sheet))
+            else with_class_columns(with_answer_columns(from_completions(sheet)))
             for sheet in read()
         )
     except InputError as error:

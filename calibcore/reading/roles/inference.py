@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from calibcore.core.column_names import word_spans
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
@@ -27,6 +26,7 @@ from calibcore.reading.roles.table import with_table
 from calibcore.reading.signals.derived import SignalColumns
 from calibcore.reading.signals.names import is_stated
 from calibcore.reading.stated_outcome import ask_about_blank_labels
+from calibcore.reading.tasks import has_answers, task_name
 from calibcore.reading.vocabulary import Trust
 
 _MOST_NAMED = 20
@@ -73,7 +73,7 @@ def infer_roles(sheet: Sheet, options: ReadOptions, wanted: Wanted = "needed") -
 def has_scores(sheet: Sheet, options: ReadOptions) -> bool:
     """Whether a table holds predictions, and not only labels or notes."""
     columns, plain = Profile.of(sheet, options), ReadOptions()
-    if SignalColumns.find(columns, plain) or options.tokens in sheet.frame:
+    if has_answers(sheet) or SignalColumns.find(columns, plain) or options.tokens in sheet.frame:
         return True
     if sheet.frame.shape[1] == 1:
         return any(column.is_fractional and not column.is_discrete for column in columns)
@@ -177,13 +177,12 @@ def _with_models(roles: Roles, pairings: list[Pairing], options: ReadOptions) ->
         pairing.has_own_outcome and pairing.model.meaning == "positive" for pairing in pairings
     )
     if has_own_labels:
-        models = [replace(model, name=_label_name(model.label[0])) for model in models]
-    is_multi_label = has_own_labels or len(models) > len(pairings) == 1
-    return replace(roles, models=tuple(models), is_multi_label=is_multi_label)
+        models = [replace(m, name=(task := task_name(m.label[0])), task=task) for m in models]
+    return replace(roles, models=tuple(models))
 
 
 def _settled(pairing: Pairing, options: ReadOptions) -> list[ModelColumns]:
-    """With its scale. The scores of independent labels become a model each."""
+    """With its scale. The scores of independent labels become a task each."""
     scores, model = pairing.scores, pairing.model
     if not model.is_per_class:
         whole = scores.given_scale or infer_scale(values.numbers(scores.columns[0].whole), model)
@@ -198,10 +197,15 @@ def _settled(pairing: Pairing, options: ReadOptions) -> list[ModelColumns]:
     lone = replace(lone, scale=scores.given_scale or infer_scale(scores.written.flattened(), lone))
     titles = model.classes or tuple(map(str, range(scores.size)))
     if len(model.label) > 1 and not scores.classes:
-        titles = tuple(map(_label_name, model.label))
+        titles = tuple(map(task_name, model.label))
     return [
         replace(
-            lone, name=title, scores=_nth(model.scores, at), label=_nth(model.label, at), item=at
+            lone,
+            name=title,
+            task=title,
+            scores=_nth(model.scores, at),
+            label=_nth(model.label, at),
+            item=at,
         )
         for at, title in enumerate(titles)
     ]
@@ -210,13 +214,6 @@ def _settled(pairing: Pairing, options: ReadOptions) -> list[ModelColumns]:
 def _nth(columns: tuple[str, ...], at: int) -> tuple[str, ...]:
     """A column of lists serves every label."""
     return columns[at : at + 1] if len(columns) > 1 else columns
-
-
-def _label_name(column: str) -> str:
-    """Edema, from Edema_true or label.Edema."""
-    own = [(start, end) for start, end in word_spans(column) if names.own_words(column[start:end])]
-    name = column[own[0][0] : own[-1][1]] if own else column
-    return column if name.isdigit() else name
 
 
 def _covering_models(sheet: Sheet, roles: Roles, options: ReadOptions) -> Roles:

@@ -35,9 +35,9 @@ def with_table(roles: Roles, sheet: Sheet, options: ReadOptions) -> Roles:
     return replace(roles, columns=()).adding(lines)
 
 
-def scores_in_words(model: ModelColumns, *, is_multi_label: bool) -> str:
+def scores_in_words(model: ModelColumns) -> str:
     scale = PLURALS[model.scale or "probability"]
-    if is_multi_label:
+    if model.item is not None:
         return f"{scale} of independent labels"
     if not model.is_per_class:
         event = f"class {model.positive!r}" if model.positive else "the event"
@@ -53,7 +53,7 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
         yield ColumnRole(model.name, "score", "It only ranks the answers by confidence.")
     for model in (*roles.models, *roles.rankings):
         yield from (ColumnRole(n, "outcome", _why_outcome(n, model, options)) for n in model.label)
-        held = _why_score(model, roles, options)
+        held = _why_score(model, options)
         yield from (ColumnRole(name, "score", held) for name in model.scores)
         if model.predicted:
             about = f"{listed(model.scores)} is the confidence in it."
@@ -74,13 +74,13 @@ def _used(roles: Roles, sheet: Sheet, options: ReadOptions) -> Iterator[ColumnRo
         yield ColumnRole(name, "score" if derived else "unused", reason)
 
 
-def _why_score(model: ModelColumns, roles: Roles, options: ReadOptions) -> str:
+def _why_score(model: ModelColumns, options: ReadOptions) -> str:
     why = "Its values fit a score"
     if model.scores[0] in (*options.score, *options.classes):
         why = "It was chosen as a score"
     elif names.score_strength(model.scores[0]):
         why = "It is named like a score"
-    return f"{why}, and is read as {scores_in_words(model, is_multi_label=roles.is_multi_label)}."
+    return f"{why}, and is read as {scores_in_words(model)}."
 
 
 def _why_outcome(name: str, model: ModelColumns, options: ReadOptions) -> str:

@@ -26,7 +26,7 @@ _READINGS: dict[GroupedAs, str] = {"codes": "Codes", "ranges": "Ranges"}
 def has_classes(study: Study) -> bool:
     dataset, kind = study.dataset, study.predictions.kind
     has_predicted = kind == "confidence" and dataset.predicted_column is not None
-    return kind == "multiclass" or has_predicted or dataset.roles.is_multi_label
+    return kind == "multiclass" or has_predicted
 
 
 def classes_tab() -> None:

@@ -155,8 +155,8 @@ def test_lists_sorted_by_score_have_no_class_positions():
 @pytest.mark.parametrize("layout", ["multi-label columns", "multi-label lists"])
 def test_independent_labels_are_named_after_themselves(layout):
     dataset = read(table(layout))
-    assert dataset.roles.is_multi_label
-    assert list(dataset.models) in (list(e.names), ["0", "1", "2"])
+    assert list(dataset.tasks) in (list(e.names), ["0", "1", "2"])
+    assert all(list(task.models) == [name] for name, task in dataset.tasks.items())
 
 
 @pytest.mark.parametrize(
