@@ -17,6 +17,7 @@ _FIRST_EDGES = (0.1, 0.5, 0.9)
 def shared_settings() -> None:
     """Drawn even where a setting cannot be used, so that it can be put right."""
     study = session.current()
+    _task(study)
     models = study.unfiltered.models
     view: str | None
     try:
@@ -58,11 +59,27 @@ def shared_settings() -> None:
         widgets.switch("Closed side", _SIDES, "closed", "closed")
 
 
+def _task(study: Study) -> None:
+    """Pages that cannot show every task at once are about the first, until one is chosen."""
+    if not (tasks := {name: name for name in study.whole.tasks}):
+        return
+    shows_all = session.tab().page in ("Overview", "Report")
+    default = study.analysis.task or ("" if shows_all and study.has_task_table else study.task)
+    options = ({"": "All tasks"} if shows_all else {}) | tasks
+    widgets.choice("Task", options, "task", default=default, write=choose_task)
+
+
+def choose_task(name: str) -> None:
+    """Each task has its own models and classes."""
+    session.edit(task=name or None, model=None, abstain_by=None, view=None)
+
+
 def choose_model(name: str) -> None:
     """The view is kept if that model has it."""
     study = session.current()
     view = study.analysis.view
     session.edit(
+        task=study.task,
         model=name,
         abstain_by=None,
         view=view if view in study.unfiltered.models[name].view_names else None,

@@ -116,7 +116,7 @@ class Study:
                 return found
             known = listed((str(each.task) for each in tasks), 20)
             reason = self.whole.unscored.get(analysis.task) or (
-                f"There are only {known}." if self.whole.task else "Give --task-by too."
+                f"There are only {known}." if tasks[0].task else "Give --task-by too."
             )
             raise InputError(f"There is no task {analysis.task!r} to show. {reason}")
         if len(tasks) == 1:
@@ -151,10 +151,7 @@ class Study:
 
     @property
     def title(self) -> str:
-        """The task and the model, as far as they are needed to tell this study from the others."""
-        if self.task is None or self.task in self.model.split(" · "):
-            return self.model
-        return f"{self.task} · {self.model}" if len(self.unfiltered.models) > 1 else self.task
+        return self.unfiltered.title(self.model)
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
 from calibcore.core.predictions import Predictions
@@ -40,7 +41,10 @@ def short_paths(paths: Iterable[str]) -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """One task's models, and the table that their `rows` point into."""
+    """Models, and the table that their `rows` point into.
+
+    Where the files hold several tasks, each is a dataset of its own, in `tasks`.
+    """
 
     models: Mapping[str, Predictions]
     table: pd.DataFrame
@@ -68,11 +72,42 @@ class Dataset:
     task: str | None = None
     """Its name, where the files hold several tasks."""
     tasks: Mapping[str, "Dataset"] = field(default_factory=dict)
-    """Every task by name, where there are several. Reading gives the first, with this filled in."""
+    """Every task by name, where there are several. Each has its own classes, outcome and roles."""
     unscored: Mapping[str, str] = field(default_factory=dict)
     """Why each of the files' other tasks has no figures."""
     refused: Bools | None = None
     """For each table row, whether the model declined to answer."""
+
+    @classmethod
+    def of_tasks(cls, tasks: Mapping[str, "Dataset"]) -> "Dataset":
+        """Every task's models in one place. Tasks that are sets of rows are put end to end."""
+        first, *_ = each = list(tasks.values())
+        tables = [task.table for task in each]
+        is_shared = not first.options.task_by and all(
+            table.columns.equals(first.table.columns) for table in tables
+        )
+        starts = np.cumsum([0, *(0 if is_shared else len(table) for table in tables)])
+        models = {
+            (title := task.title(name)): replace(model, name=title, rows=model.table_rows + start)
+            for task, start in zip(each, starts, strict=False)
+            for name, model in task.models.items()
+        }
+        return cls(
+            models,
+            first.table if is_shared else pd.concat(tables, ignore_index=True),
+            notes=tuple(notes_of(each)),
+            sources=first.sources,
+            roles=Roles(columns=tuple(columns_of(each))),
+            options=first.options,
+            tasks=tasks,
+            unscored=first.unscored,
+        )
+
+    def title(self, model: str) -> str:
+        """A name for one of the models that tells it from those of the other tasks."""
+        if self.task is None or self.task in model.split(" · "):
+            return model
+        return f"{self.task} · {model}" if len(self.models) > 1 else self.task
 
     @property
     def each_task(self) -> tuple["Dataset", ...]:

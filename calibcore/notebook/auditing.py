@@ -60,8 +60,10 @@ class Audit(Displayable):
 
     @cached_property
     def evaluations(self) -> dict[str, Evaluation]:
-        tasks = self.study.of_each_task
-        return {each.title: each.evaluation for task in tasks for each in task.of_each_model}
+        """By model or, where there are several tasks, by task and model."""
+        studies = (each for task in self.study.of_each_task for each in task.of_each_model)
+        is_mixed = self.study.has_task_table
+        return {each.title if is_mixed else each.model: each.evaluation for each in studies}
 
     @property
     def findings(self) -> dict[str, tuple[Finding, ...]]:

@@ -61,10 +61,8 @@ def _same_options(first: ReadOptions, present: set[str]) -> dict[str, Any]:
     """What the user said about the first file, as far as the second has the columns for it."""
     keys = {name.casefold() for name in present}
     kept = ("words", "signals", "outcome", "missing_label", "date_format")
-    single = {
-        name: getattr(first, name)
-        for name in ("tokens", "samples", "member", "split_by", "task_by")
-    }
+    single = {name: getattr(first, name) for name in ("tokens", "samples", "member", "split_by")}
+    single["task_by"] = first.task_by
     several = {name: getattr(first, name) for name in ("ranking", "uncertainty", "ignore", "group")}
     return (
         {name: getattr(first, name) for name in kept}

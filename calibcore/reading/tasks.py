@@ -69,12 +69,12 @@ def has_answers(sheet: Sheet) -> bool:
 
 def named_as_gold(labels: Sheet, scores: Sheet, options: ReadOptions) -> Sheet:
     """In a file of labels, a column that is named after a question holds its gold labels."""
-    frame, tasks = scores.frame, [*_answers(scores.frame)]
+    frame, tasks = scores.frame, [name for name in _answers(scores.frame) if name]
     if options.task_by:
         tasks = values.levels(frame[resolve(frame.columns, options.task_by)]).names
     elif not tasks:
         tasks = [n for n in labels.frame.columns if _has_scores(_named_after(n, frame.columns))]
-    keys = {names.key(task) for task in tasks if task and names.own_words(task)}
+    keys = {names.key(task) for task in tasks if names.own_words(task)}
     gold = {n: f"label.{n}" for n in labels.frame.columns if names.key(n) in keys}
     if options.label or not (gold and (len(gold) > 1 or has_answers(scores))):
         return labels

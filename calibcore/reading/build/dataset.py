@@ -61,7 +61,7 @@ def assemble(files: Sequence[ParsedFile], options: ReadOptions) -> Dataset:
 
 
 def _together(datasets: list[Dataset], unscored: dict[str, str]) -> Dataset:
-    """The first task, with every task in its `tasks`."""
+    """The only task; or every task's models, with the tasks themselves in `tasks`."""
     notes = [f"The task {quoted(name)} has no figures. {why}" for name, why in unscored.items()]
     if not datasets:
         raise MissingRole(f"{notes[0]} {LABELS_ADVICE}")
@@ -70,7 +70,7 @@ def _together(datasets: list[Dataset], unscored: dict[str, str]) -> Dataset:
         return datasets[0]
     tasks = {each.task or next(iter(each.models)): each for each in datasets}
     tasks = {name: replace(each, task=name) for name, each in tasks.items()}
-    return replace(next(iter(tasks.values())), tasks=tasks)
+    return Dataset.of_tasks(tasks)
 
 
 def _stems(paths: list[str]) -> list[str]:

@@ -133,14 +133,14 @@ def _with_models(part: Part, stem: str, *, is_alone: bool) -> Part:
     part.notes += sheet.notes
     try:
         _build(part, stem, "" if is_alone else stem, options)
-    except Ambiguity as question:
-        question.columns = with_table(part.roles, sheet, options).columns
+        if not part.models and not part.signals:
+            reasons = " ".join(note for note in part.notes if isinstance(note, LeftOutNote))
+            raise NoRowsLeft(f"There are no rows left to evaluate. {reasons}")
+    except InputError as error:
+        error.columns = with_table(part.roles, sheet, options).columns
         raise
     roles = with_table(part.roles, sheet, options)
     part.roles = replace(roles, columns=part.task.settled).adding(roles.columns)
-    if not part.models and not part.signals:
-        reasons = " ".join(note for note in part.notes if isinstance(note, LeftOutNote))
-        raise NoRowsLeft(f"There are no rows left to evaluate. {reasons}")
     return part
 
 

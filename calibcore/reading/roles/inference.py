@@ -12,7 +12,6 @@ from calibcore.errors import InputError
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet
-from calibcore.reading.questions import Ambiguity
 from calibcore.reading.roles import lone_score, missing, per_class
 from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.model_choice import choose_models, looks_like_model, without_repeats
@@ -64,8 +63,8 @@ def infer_roles(sheet: Sheet, options: ReadOptions, wanted: Wanted = "needed") -
             raise missing.without_scores(table)
         settled = _with_models(roles, models, options)
         ask_about_counts(columns, settled, options)
-    except Ambiguity as question:
-        question.columns = with_table(roles, sheet, options).columns
+    except InputError as error:
+        error.columns = with_table(roles, sheet, options).columns
         raise
     return _covering_models(sheet, settled, options)
 
