@@ -91,6 +91,8 @@ class ModelColumns:
     """The column with an ensemble's scores, of which `scores` has the first member's."""
     is_negated: bool = False
     """For a signal that only ranks: whether lower means more confident."""
+    follows: int = 0
+    """For a signal that only ranks and has no label: the position of the model that it is about."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ class Roles:
     rankings: tuple[ModelColumns, ...] = ()
     inputs: frozenset[str] = frozenset()
     """The columns that signals were derived from, and those that they were written to."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the signals were read."""
     columns: tuple[ColumnRole, ...] = ()
     """The table of roles. In a `Dataset` it has one line for each column, in the file's order."""
 

@@ -61,7 +61,6 @@ def _facts(study: Study) -> dict[str, str]:
         "File": listed(
             (study.file_names[each.path] for each in study.dataset.sources), 3, show=str
         ),
-        "Task": study.task and f"{study.task} (one of {len(study.whole.each_task)})",
         "Model": study.model + (f" (one of {n_models})" if n_models > 1 else ""),
         "Outcome": outcome(study),
         "Cases": f"{rows_measured(study)}; {outcome_count(study.view)}",

@@ -32,7 +32,7 @@ def role_notes(roles: Roles, columns: Iterable[str]) -> list[str]:
         notes.append(f"Rows are weighted by {quoted(roles.weight)}.")
     elif idle := [name for name in columns if names.key(name) in ("weight", "weights")]:
         notes.append(f"{listed(idle)} is not used as a sampling weight unless you choose it.")
-    return notes
+    return [*notes, *roles.notes]
 
 
 def _outcome(model: ModelColumns) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from calibcore.core.filtering import filter_note, matching_rows
+from calibcore.core.origin import Origin
 from calibcore.core.phrases import counted, quoted
 from calibcore.core.predictions import Predictions
 from calibcore.core.ranking_signal import RankingSignal
@@ -20,6 +21,7 @@ from calibcore.reading import vocabulary as names
 from calibcore.reading.build.account import role_notes
 from calibcore.reading.build.cases import agrees, member_cases
 from calibcore.reading.build.model import build_model
+from calibcore.reading.build.origin import with_origin
 from calibcore.reading.build.rankings import build_ranking
 from calibcore.reading.empty_columns import empty_among, empty_note, empty_with_a_role
 from calibcore.reading.formats.sheet import LeftOutNote, Sheet
@@ -163,7 +165,8 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
             continue
         settled.append(built.columns)
         if codes is None:
-            part.models += part.split(model, title)
+            own = part.split(model, title)
+            part.models += [with_origin(each, part.sheet, roles, built.columns) for each in own]
             part.labelled += part.split(built.labelled, title) if built.labelled else []
         else:
             title = title if len(roles.models) > 1 and not columns.members else prefix
@@ -171,7 +174,8 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
         wholes.append(model)
     part.roles = replace(roles, models=tuple(settled), member=member)
     for columns in roles.rankings:
-        signal, notes = build_ranking(part.sheet, roles, columns, next(iter(wholes), None), options)
+        followed = wholes[columns.follows] if columns.follows < len(wholes) else None
+        signal, notes = build_ranking(part.sheet, roles, columns, followed, options)
         part.notes += notes
         if signal is not None:
             part.signals += part.split(signal, _joined(prefix, signal.name))
@@ -205,7 +209,8 @@ def _add_ensemble(
         )
     ensemble = pooled(stacked, case, member)
     for model in (ensemble.mean, ensemble.single):
-        part.models += part.split(model, _joined(title, model.name))
+        derived = model.with_origin(Origin((), "probability", "derived"))
+        part.models += part.split(derived, _joined(title, model.name))
     if stacked.labels is not None:
         part.signals += part.split(ensemble.disagreement, _joined(title, DISAGREEMENT))
     fewest, most = ensemble.sizes.min(), ensemble.sizes.max()
