@@ -100,7 +100,8 @@ class SecretOnly:
         elif given is None:
             await self.app(scope, receive, send)
         else:
-            onward = RedirectResponse(f"?{request.url.remove_query_params(TOKEN).query}")
+            address = request.url.remove_query_params(TOKEN)
+            onward = RedirectResponse(address.replace(scheme="", netloc=""))
             onward.set_cookie(cookie, self.lock.secret, httponly=True)
             await onward(scope, receive, send)
 

@@ -106,7 +106,7 @@ def test_the_secret_leaves_the_address_and_a_ticket_works_once_and_briefly(monke
     ticket = lock.ticket()
     for token in (lock.secret, lock.secret, ticket):
         headers = dict(asked(lock, "/bins", f"where=a&token={token}&where=b")["headers"])
-        assert headers[b"location"] == b"?where=a&where=b"
+        assert headers[b"location"] == b"/bins?where=a&where=b"
         assert headers[b"set-cookie"].startswith(f"calibcore-8501={lock.secret}; HttpOnly".encode())
     assert asked(lock, "/", f"token={ticket}")["status"] == 403
     monkeypatch.setattr(server, "_TICKET_SECONDS", 0)
