@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,9 @@ from calibcore.core import sums
 from calibcore.core.binning import Binning
 from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
+from calibcore.core.ranking_signal import RankingSignal
 from calibcore.core.sampling import Sampling
-from calibcore.core.view import View
+from calibcore.core.view import TOP_LABEL, View
 from calibcore.diagnostics.groups import group_codes, group_columns, grouping, readings, split_view
 from calibcore.diagnostics.ranking import ece_frame
 from calibcore.inference.bins import SPARSE_COUNT, BinTable
@@ -21,11 +24,12 @@ from calibcore.inference.estimate import Estimate, mean_estimate
 from calibcore.inference.tally import ALPHA
 from calibcore.inference.uncertainty import noise_in_ece
 from calibcore.metrics import scores
-from calibcore.metrics.discrimination import auroc
-from calibcore.numerics.arrays import Floats, Ints
+from calibcore.metrics.discrimination import auroc, auroc_terms
+from calibcore.numerics.arrays import Array, Floats, Ints
 from calibcore.numerics.memo import memoised
 
 _MOST_CROSSED_GROUPS = 100
+_Scored = TypeVar("_Scored", Predictions, RankingSignal)
 
 
 def model_views(dataset: Dataset, view_name: str) -> dict[str, View]:
@@ -69,21 +73,76 @@ def paired_difference(
 ) -> PairedDifference | None:
     """One model's figures less the baseline's; None if the two share no cases."""
     first, second = dataset.models[name], dataset.models[baseline]
-    cases = [
-        model.table_rows if dataset.case_ids is None else dataset.case_ids[model.table_rows]
-        for model in (first, second)
-    ]
-    designs = [(m.weights, m.counts, m.sampling.clusters) for m in (first, second)]
-    if np.array_equal(*cases) and all(map(np.array_equal, *designs)):  # type: ignore[arg-type]
-        return difference(first, second, view_name, binning)
-    if first.sampling.clusters is not None and second.sampling.clusters is not None:
-        cases = [first.sampling.clusters, second.sampling.clusters]
-    counted = [model.sampling.cases(len(model)) > 0 for model in (first, second)]
+    if (found := _shared(dataset, first, second)) is None:
+        return None
+    return difference(*found[:2], view_name, binning, found[2])
+
+
+def _shared(
+    dataset: Dataset, first: _Scored, second: Predictions
+) -> tuple[_Scored, Predictions, list[Ints]] | None:
+    """Each on the cases that both scored; and each row's case or subject, unless they line up."""
+    rows = [first.table_rows if isinstance(first, Predictions) else first.rows, second.table_rows]
+    own = first.sampling if isinstance(first, Predictions) else first.source.sampling
+    other = second.sampling
+    cases = rows if dataset.case_ids is None else [dataset.case_ids[at] for at in rows]
+    designs = [(each.weights, each.counts, each.clusters) for each in (own, other)]
+    if np.array_equal(*cases) and all(map(np.array_equal, *designs)):
+        return first, second, []
+    are_rows = dataset.case_ids is None and own.counts is None
+    if own.clusters is not None and other.clusters is not None and not are_rows:
+        cases = [own.clusters, other.clusters]
+    counted = [each.cases(len(at)) > 0 for each, at in zip((own, other), rows, strict=True)]
     if not len(shared := np.intersect1d(cases[0][counted[0]], cases[1][counted[1]])):
         return None
     kept = [np.isin(ids, shared) for ids in cases]
     units = [shared.searchsorted(ids[at]) for ids, at in zip(cases, kept, strict=True)]
-    return difference(first.subset(kept[0]), second.subset(kept[1]), view_name, binning, units)
+    return first.subset(kept[0]), second.subset(kept[1]), [] if are_rows else units
+
+
+@dataclass(frozen=True)
+class PairedAuroc:
+    """A model's or a signal's AUROC and the baseline's, on the `n` cases that both scored."""
+
+    n: int
+    own: float | None
+    baseline: float | None
+    change: Estimate
+    n_other_outcomes: int
+    """The cases, or the subjects, in which the two are judged on different outcomes."""
+
+
+@memoised(keep=256)
+def paired_auroc(dataset: Dataset, name: str, baseline: str, view_name: str) -> PairedAuroc | None:
+    """With DeLong's paired variance. A signal that only ranks is set against the top label."""
+    model, signal = dataset.models[baseline], dataset.ranking_signals.get(name)
+    if name in dataset.models and (both := _shared(dataset, dataset.models[name], model)):
+        views, units = (both[0].view(view_name), both[1].view(view_name)), both[2]
+    elif signal and (pair := _shared(dataset, signal, model)):
+        views, units = (pair[0].view, pair[1].view(TOP_LABEL)), pair[2]
+    else:
+        return None
+    own, other = map(auroc, views)
+    change = Estimate(None)
+    if own is not None and other is not None:
+        change = _change(views, units, *map(auroc_terms, views)).if_enough_outcomes(*views)
+    rates: list[Array] = [view.source.outcomes for view in views]
+    for at, unit in enumerate(units):
+        rates[at] = np.bincount(unit, rates[at]) / np.bincount(unit)
+    n = min(view.source.sampling.n_cases(len(view)) for view in views)
+    return PairedAuroc(n, own, other, change, int(np.count_nonzero(rates[0] != rates[1])))
+
+
+def paired_aurocs(
+    dataset: Dataset, baseline: str, view_name: str, most: int | None = None
+) -> dict[str, PairedAuroc]:
+    """For the models and signals that share cases with `baseline`."""
+    changes = (
+        (name, change)
+        for name in (*model_views(dataset, view_name), *dataset.ranking_signals)
+        if name != baseline and (change := paired_auroc(dataset, name, baseline, view_name))
+    )
+    return dict(islice(changes, most))
 
 
 def paired_differences(
@@ -112,11 +171,7 @@ def difference(
     """
     views = first.view(view_name), second.view(view_name)
 
-    def change(*values: Floats) -> Estimate:
-        if not units:
-            return mean_estimate(values[0] - values[1], first.sampling)
-        own, other = map(_unit_terms, values, (first.sampling, second.sampling), units)
-        return mean_estimate(own - other)
+    change = partial(_change, views, units)
 
     def of_losses(losses: Callable[[Predictions], Floats]) -> Estimate:
         return change(losses(first), losses(second)).if_enough_outcomes(first.view(), second.view())
@@ -133,6 +188,15 @@ def difference(
             below=scores.unseen_log_loss(second), above=scores.unseen_log_loss(first)
         ),
     )
+
+
+def _change(views: Sequence[View], units: Sequence[Ints], *values: Floats) -> Estimate:
+    """The first view's mean value less the second's."""
+    samplings = [view.source.sampling for view in views]
+    if not units:
+        return mean_estimate(values[0] - values[1], samplings[0])
+    own, other = map(_unit_terms, values, samplings, units)
+    return mean_estimate(own - other)
 
 
 def _unit_terms(values: Floats, sampling: Sampling, units: Ints) -> Floats:

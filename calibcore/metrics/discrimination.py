@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from calibcore.core import sums
-from calibcore.core.isotonic import mass_between
 from calibcore.core.view import View
 from calibcore.inference.estimate import Z95, Estimate
 from calibcore.metrics.measure import Measure
@@ -50,7 +49,8 @@ def auroc_estimate(view: View) -> Estimate:
         return Estimate(None, remark="It needs both outcomes.")
     _, squares, first, second = _placements(view).T
     centres, sizes = np.array([area, 1 - area]), view.outcome_mass**2 / squares
-    sizes /= _design_effect(view, area)
+    if view.is_clustered:
+        sizes /= view.source.sampling.design_effect(auroc_terms(view) - area)
     spreads = (second - 2 * centres * first) / squares + centres**2
     variance = (spreads.clip(0) / np.maximum(sizes - 1, 1)).sum()
 
@@ -61,20 +61,22 @@ def auroc_estimate(view: View) -> Estimate:
     return Estimate(area, min(ends), max(ends)).if_enough_outcomes(view)
 
 
-def _design_effect(view: View, area: float) -> float:
-    """The clusters' design effect on AUROC, from each row's placement among the other outcome."""
-    if not view.is_clustered:
-        return 1.0
-    view = view.ranked()
-    rows, cuts = view.sorted, view.level_cuts
-    mass, events = mass_between(view, cuts)
-    of_events, of_others = (
-        ((rival.cumsum() - rival / 2) / rival.sum()).repeat(np.diff(cuts))
-        for rival in (mass - events, events)
+@memoised()
+def auroc_terms(view: View) -> Floats:
+    """For each row in the view's own order, a term whose mean and variance are AUROC's.
+
+    It is DeLong's placement of the row among the other outcome. Both outcomes must occur.
+    """
+    rows, totals = view.ranked().source, view.outcome_mass
+    scores, levels = np.unique(rows.scores, return_inverse=True)
+    events_below, others_below = (
+        (mass.cumsum() - mass / 2) / mass.sum()
+        for outcome in (rows.outcomes, ~rows.outcomes)
+        for mass in [rows.sampling.sum_by(levels, outcome, len(scores))]
     )
-    totals = view.outcome_mass
-    pulls = (of_events - area) / totals[0], (1 - of_others - area) / totals[1]
-    return rows.sampling.design_effect(np.where(rows.outcomes, *pulls))
+    area = auroc(view) or 0.0
+    pulls = (others_below - area) / totals[0], (1 - events_below - area) / totals[1]
+    return area + totals.sum() * np.where(rows.outcomes, pulls[0][levels], pulls[1][levels])
 
 
 def _newcombe_interval(area: float, n_events: float, n_others: float) -> list[float]:

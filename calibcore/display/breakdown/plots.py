@@ -9,6 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from calibcore.core.numerals import number, percent, with_interval
+from calibcore.display.breakdown.tables import (
+    BEYOND_CHANCE,
+    WITHIN_CHANCE,
+    WITHIN_TOLERANCE,
+    standings,
+)
 from calibcore.display.breakdown.text import MEASURES
 from calibcore.display.escaping import chart_text
 from calibcore.display.theme import (
@@ -25,7 +31,7 @@ from calibcore.display.theme import (
     figure,
     line,
 )
-from calibcore.numerics.arrays import Bools, Floats
+from calibcore.numerics.arrays import Array, Floats
 
 _ROW_HEIGHT = 27
 _MOST_TICKS = 6
@@ -42,17 +48,17 @@ class _Measure:
     low: Floats
     high: Floats
     is_share: bool
-    is_off: Bools
+    standing: Array
 
     @classmethod
     def of(cls, ranked: pd.DataFrame, key: str) -> "_Measure":
         prefix = "" if key == "ece" else f"{key}_"
         value, low, high = ranked[[key, prefix + "low", prefix + "high"]].to_numpy(float).T
-        is_share, is_off = key in ("ece", "accuracy"), ranked["significant"].to_numpy()
+        is_share, standing = key in ("ece", "accuracy"), standings(ranked)
         if not is_share:
             # A part can be off in its level and yet right in its slope.
-            is_off = is_off & ((low > 1) | (high < 1))
-        return cls(MEASURES.get(key, "Observed"), value, low, high, is_share, is_off)
+            standing = standing.where((low > 1) | (high < 1), WITHIN_CHANCE)
+        return cls(MEASURES.get(key, "Observed"), value, low, high, is_share, standing.to_numpy())
 
     def axis(self, **more: Any) -> Spec:
         ticks = {"tickformat": ".3~%"} if self.is_share else {}
@@ -74,17 +80,18 @@ class _Measure:
         self, ranked: pd.DataFrame, along: str, palette: Mapping[str, str] | None = None
     ) -> list[Spec]:
         """Filled where the part is off beyond chance. The measure runs `along` "x" or "y"."""
-        real, across = self.is_off, "xy".replace(along, "")
+        across = "xy".replace(along, "")
         traces = []
-        for at, name, symbol, colour in (
-            (real, "Beyond chance, taken alone", "circle", ORANGE),
-            (~real, "Within chance", "circle-open", BLUE),
+        for standing, name, symbol, colour in (
+            (BEYOND_CHANCE, f"{BEYOND_CHANCE}, taken alone", "circle", ORANGE),
+            (WITHIN_CHANCE, WITHIN_CHANCE, "circle-open", BLUE),
+            (WITHIN_TOLERANCE, WITHIN_TOLERANCE, "diamond-open", BLUE),
         ):
-            if not at.any():
+            if not (at := self.standing == standing).any():
                 continue
             own = colour if palette is None else [palette[name] for name in ranked["name"][at]]
             size = 10 if len(ranked) <= 30 else 6
-            dot = {"symbol": symbol, "size": size, "line": {"width": 0 if at is real else size / 5}}
+            dot = {"symbol": symbol, "size": size, "line": {"width": size / 5 * ("open" in symbol)}}
             whiskers = error_bars(self.value[at], self.low[at], self.high[at])
             traces += [
                 _MARKS

@@ -9,6 +9,7 @@ from calibcore.diagnostics.models import (
     comparable_columns,
     model_views,
     models_by_group,
+    paired_aurocs,
     paired_differences,
 )
 from calibcore.diagnostics.periods import chosen_period, period_parts
@@ -40,6 +41,10 @@ def models_section(study: Study) -> Blocks:
         yield from _rivals(study)
     if dataset.ranking_signals:
         yield Table(tables.signals_table(dataset), tooltip("ranking_signal"))
+    if pairs := paired_aurocs(dataset, study.model, study.view_name, MOST_TABLE_ROWS):
+        yield Table(
+            tables.aurocs_table(pairs), text.aurocs_note(study.model), prose=("Difference",)
+        )
 
 
 def _rivals(study: Study) -> Blocks:
@@ -49,7 +54,8 @@ def _rivals(study: Study) -> Blocks:
     by_group = models_by_group(dataset, view_name, columns[0], binning) if columns else None
     headline, sentences = text.models_answer(ranked, by_group)
     yield Text(headline + ".", "finding")
-    yield Text(f"{sentences} {flips_sentence(ranking_flips(views, binning))}")
+    flips = flips_sentence(ranking_flips(views, binning))
+    yield Text(" ".join(filter(None, [sentences, text.unlike_note(dataset), flips])))
     yield first_rows(tables.models_table(ranked), "Lowest ECE first.")
     names = *ranked["name"][:5], study.model
     drawn = {name: BinTable.of(views[name], study.diagram_binning) for name in names}

@@ -6,13 +6,15 @@ import pandas as pd
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import MISSING, number, percent
-from calibcore.diagnostics.models import ModelsByGroup, PairedDifference
+from calibcore.diagnostics.models import ModelsByGroup, PairedAuroc, PairedDifference
 from calibcore.display.overview.measures import written
 from calibcore.display.tables import with_intervals
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.discrimination import auroc_estimate
 
 Columns = dict[str, list[str]]
+BEYOND_CHANCE, WITHIN_CHANCE = "Beyond chance", "Within chance"
+WITHIN_TOLERANCE = "Within tolerance"
 
 
 def _shares(values: pd.Series, decimals: int = 1) -> list[str]:
@@ -23,12 +25,15 @@ def _numbers(values: pd.Series, decimals: int = 2) -> list[str]:
     return [number(value, decimals) for value in values]
 
 
+def standings(ranked: pd.DataFrame) -> pd.Series:
+    """How each row stands on its own, in the same words for tables and plots."""
+    alone = ranked["significant"].map({True: BEYOND_CHANCE, False: WITHIN_CHANCE})
+    return alone.mask(ranked["accepted"], WITHIN_TOLERANCE) if "accepted" in ranked else alone
+
+
 def _ece_columns(ranked: pd.DataFrame) -> Columns:
-    alone = ranked["significant"].map({True: "Beyond chance", False: "Within chance"})
-    if "accepted" in ranked:
-        alone = alone.mask(ranked["accepted"], "Within tolerance")
     ece = with_intervals("ECE", ranked[["ece", "low", "high"]])
-    return ece | {"By chance": _shares(ranked["noise"]), "Taken alone": alone.tolist()}
+    return ece | {"By chance": _shares(ranked["noise"]), "Taken alone": standings(ranked).tolist()}
 
 
 def _names(ranked: pd.DataFrame, noun: str) -> Columns:
@@ -88,10 +93,13 @@ def by_group_table(by_group: ModelsByGroup) -> pd.DataFrame:
 
 
 def _change(key: str, change: Estimate) -> str:
+    if change.value is None:
+        return MISSING
     value = written(key, change).value
     if change.low is None or change.high is None:
         return f"{value} (too few for an interval)"
-    finding = {1: "Worse", 0: "Unclear", -1: "Better"}[change.side_of(0)]
+    gain = change.side_of(0) if key == "auroc" else -change.side_of(0)
+    finding = {-1: "Worse", 0: "Unclear", 1: "Better"}[gain]
     unbroken = written(key, change).interval.replace(" ", "\N{NO-BREAK SPACE}")
     return f"{finding}: {value} ({unbroken})"
 
@@ -104,6 +112,20 @@ def differences_table(differences: Mapping[str, PairedDifference]) -> pd.DataFra
             "Log loss": _change("log_loss", change.log_loss),
         }
         for name, change in differences.items()
+    )
+
+
+def aurocs_table(differences: Mapping[str, PairedAuroc]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Model or signal": name,
+            "Shared cases": f"{pair.n:,}",
+            "AUROC": number(pair.own),
+            "Against": number(pair.baseline),
+            "Difference": _change("auroc", pair.change),
+            "Outcomes": f"{n:,} differ" if (n := pair.n_other_outcomes) else "The same",
+        }
+        for name, pair in differences.items()
     )
 
 

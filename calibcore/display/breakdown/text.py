@@ -5,7 +5,7 @@ import pandas as pd
 from calibcore.analysis import Study
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, p_value, percent, with_interval
-from calibcore.core.phrases import counted
+from calibcore.core.phrases import counted, listed
 from calibcore.diagnostics.assessment import Tone
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import Finding
@@ -69,6 +69,33 @@ def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -
             f"Pooled, i{sentences[1:]}"
         )
     return headline, sentences
+
+
+def unlike_note(dataset: Dataset) -> str:
+    """Why the figures of models and signals cannot be set side by side; empty if they can."""
+    by_outcome: dict[tuple[str, ...], list[str]] = {}
+    for columns in (*dataset.roles.models, *dataset.roles.rankings):
+        by_outcome.setdefault(columns.label, []).append(columns.name)
+    by_outcome.pop((), None)
+    sentences = []
+    if len(by_outcome) > 1:
+        each = (f"{listed(names, 2)} on {listed(label, 2)}" for label, names in by_outcome.items())
+        sentences.append(f"They are judged on different outcomes: {'; '.join(each)}.")
+    sizes = [len(model) for model in dataset.models.values()]
+    sizes += [len(signal.rows) for signal in dataset.ranking_signals.values()]
+    if min(sizes) < max(sizes):
+        sentences.append(
+            f"They cover different rows, from {min(sizes):,} to {max(sizes):,}. The paired "
+            "differences compare them on the same ones."
+        )
+    return " ".join(sentences)
+
+
+def aurocs_note(baseline: str) -> str:
+    return (
+        f"Each AUROC against that of “{baseline}”, on the same cases. Where outcomes differ, the "
+        "two rank different answers, and the harder job may have the lower figure."
+    )
 
 
 def by_group_note(by_group: ModelsByGroup) -> str:

@@ -9,7 +9,9 @@ from calibcore.diagnostics.models import (
     comparable_columns,
     model_views,
     models_by_group,
+    paired_aurocs,
     paired_differences,
+    ranked_models,
 )
 from calibcore.diagnostics.sensitivity import ranking_flips
 from calibcore.display.bins.text import flips_sentence
@@ -33,16 +35,19 @@ def tab() -> None:
             ranked = text.judged_models(study)
             by_group = _by_group()
         controls.answer(*text.models_answer(ranked, by_group))
+        if unlike := text.unlike_note(dataset):
+            controls.say(unlike)
         _compare(ranked)
         if by_group:
             widgets.lazy_expander("Group by group", lambda: _groups(by_group), "crossed")
-        widgets.lazy_expander("Paired differences", lambda: _differences(ranked), "paired")
     if others := [name for name in dataset.models if name not in views]:
         names = listed(others, None, show=str)
         controls.say(f"Left out, since they lack this view: {names}.", small=True)
     if dataset.ranking_signals:
         controls.table(tables.signals_table(dataset), "ranking-signals")
         st.caption("These are not probabilities, so they have no ECE. Decisions compares them.")
+    if len(views) > 1 or dataset.ranking_signals:
+        widgets.lazy_expander("Paired differences", _differences, "paired")
 
 
 def _by_group() -> ModelsByGroup | None:
@@ -86,12 +91,17 @@ def _groups(by_group: ModelsByGroup) -> None:
     controls.say(text.by_group_note(by_group), small=True)
 
 
-def _differences(ranked: pd.DataFrame) -> None:
+def _differences() -> None:
     study, label = session.current(), "Each model less this one, on the cases that both scored"
+    ranked = ranked_models(study.dataset, study.view_name, study.binning)
     baseline = widgets.choice(label, ranked["name"].tolist(), "less")
     with st.spinner("Pairing the cases"):
         changes = paired_differences(study.dataset, baseline, study.view_name, study.binning)
+        pairs = paired_aurocs(study.dataset, baseline, study.view_name)
     if changes:
         controls.table(tables.differences_table(changes), "paired-differences")
+    if pairs:
+        controls.table(tables.aurocs_table(pairs), "paired-aurocs")
+        controls.say(text.aurocs_note(baseline), small=True)
     else:
         controls.say("This needs models that score the same cases: the same rows, or a shared id.")
