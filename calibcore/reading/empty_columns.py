@@ -8,13 +8,12 @@ from pandas.api.extensions import ExtensionArray
 from calibcore.core.phrases import listed
 from calibcore.core.read_options import ReadOptions
 from calibcore.reading import vocabulary as names
-from calibcore.reading.questions import MissingRole as MissingRole
 
 
 def is_empty(column: pd.Series) -> bool:
     def has_value(cells: ExtensionArray) -> bool:
         present = cells[~cells.isna()]
-        return any(not isinstance(cell, str) or cell for cell in present)
+        return any(not isinstance(c, str | list) or c not in ("", "[]", []) for c in present)
 
     return not (has_value(column.array[:1]) or has_value(column.array))
 
@@ -39,4 +38,7 @@ def _has_role(name: str) -> bool:
 def empty_note(columns: list[str], options: ReadOptions) -> str:
     subject = "The column {} is" if len(columns) == 1 else "The columns {} are"
     scope = " in the rows that pass the filter" if options.where else ""
-    return f"{subject.format(listed(columns))} empty{scope}."
+    note = f"{subject.format(listed(columns))} empty{scope}."
+    if any(names.has(name, "log-probability") for name in columns):
+        note += " An API gives log-probabilities only when asked, and not for every model."
+    return note

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from calibcore.core.labels import label_key
 from calibcore.core.phrases import counted, listed, quoted
@@ -15,6 +16,7 @@ from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Floats
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
+from calibcore.reading.formats import lists
 from calibcore.reading.formats.cells import MISSING
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.outcome_words import PAIRS
@@ -73,6 +75,14 @@ def ask_about_blank_labels(column: pd.Series, options: ReadOptions) -> None:
     )
 
 
+def cut_off_question(name: str) -> Ambiguity:
+    return Ambiguity(
+        f"{quoted(name)} holds values between 0 and 1, as partial credit or a share of raters "
+        "does, but an outcome either happens or does not. From which value does it count?",
+        (Answer(f"From {cut}", {"outcome": f"{name} >= {cut}"}) for cut in (0.5, 1)),
+    )
+
+
 def _compared(sheet: Sheet, outcome: str) -> tuple[Sheet, str]:
     """With a column that is 1 where the comparison holds, and blank where either side is."""
     frame = sheet.frame
@@ -81,8 +91,14 @@ def _compared(sheet: Sheet, outcome: str) -> tuple[Sheet, str]:
         frame[side] if side in frame else pd.Series([side.strip("'\"")], name=side)
         for side in (left, right)
     ]
+    lengths = None
+    if right not in frame and lists.holds_sequences(sides[0]):  # As each sample's grade is.
+        items, lengths = lists.flattened(sides[0])
+        sides[0] = items.set_axis(frame.index.repeat(lengths)).rename(left)
     first, second = _comparable(sides, is_ordered=sign[0] in "<>", columns=frame.columns)
     events = np.where(np.isnan(first) | np.isnan(second), np.nan, _COMPARISONS[sign](first, second))
+    if lengths is not None:
+        events = pa.LargeListArray.from_arrays(np.append(0, lengths.cumsum()), events)
     name = f"{left} {sign} {right}"
     name = f"{name} (stated)" if name in frame else name
     sources = tuple(side for side in (left, right) if side in frame)

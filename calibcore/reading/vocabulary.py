@@ -29,6 +29,8 @@ _WORDS = {
     "readmitted clicked converted purchased spam malignant bad",
     "right": "correct iscorrect correctness right hit accurate acc accuracy match em",
     "wrong": "wrong incorrect error mistake misclassified hallucinated hallucination",
+    "judged": "judge judged judgement judgment verdict grades corrects f1 rouge rougel",
+    "sample": "sample generation gen run trial attempt rollout seed repeat cluster semantic",
     "filler": "ground test val valid idx index id ids name value key is was has flag",
     "predicted": "pred preds predict predicted prediction predictions ypred yhat hat guess argmax "
     "modelanswer",
@@ -65,6 +67,10 @@ _NAMES = {
     "count": "rows n count counts total trials cases nrows freq frequency impressions",
     "events": "events nevents positives npos successes ncorrect clicks conversions",
     "grade": "score grade passed reward success",
+    "clusters": "clusters clusterid clusterids semanticid semanticids semanticcluster "
+    "semanticclusters semanticsetids",
+    "extracted": "extractedanswer extractedanswers parsedanswer parsedanswers extracted",
+    "setting": "task dataset benchmark temperature",
     "item": "question prompt text item image case input problem sentence",
     "options": "choices options candidates",
     "classes": "classes classnames labelnames targetnames",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from calibcore.signals.ragged import Ragged
 
 # Both are also run by Arrow, whose patterns have no look-around.
 THINKING = (
-    r"(?is)^.*(?:</think(?:ing)?>|\[/think\]|<\|channel\|>final<\|message\|>)\s*"
-    r"|^\s*(?:<think(?:ing)?>|\[think\]).*"
+    r"(?is)^.*(?:</think(?:ing)?>|\[/think\]|<\|channel\|>final<\|message\|>"
+    r"|<channel\|>|<unused95>)\s*"
+    r"|^\s*(?:<think(?:ing)?>|\[think\]|<\|channel>|<unused94>).*"
 )
 """Up to the end of the reasoning; or all, where that was cut off."""
-END_MARKS = r"(?:\s*(?:<[|｜][^|｜]*[|｜]>|</s>|<eos>|<end_of_turn>))+\s*$"
+END_MARKS = r"(?:\s*(?:<[|｜][^|｜]*[|｜]>|</s>|<eos>|<end_of_turn>|<turn\|>))+\s*$"
 
 _CUE_WORDS = "confiden", "certain", "sure", "scale", "probab", "likel", "chance"
 _AMOUNT = r"\d+(?:[.,]\d+)? ?(?:%|percent|(?:/|out of) ?\d+)?"
@@ -28,12 +30,19 @@ _STATED = re.compile(
     r" (?:sure|confident|confidence|certain)\b(?! interval)"
     rf"|^probability: ?{_AMOUNT})[)\]]?\.?"
 )
-_LEAD_IN = re.compile(r"(?s)^(?:.*\n)? ?(?:the )?(?:final |exact )?(?:answer(?: is:?|:)|guess:)")
+_LEAD_IN = re.compile(
+    r"(?s)^(?:.*(?:\n|[.,!:] |\b(?:so|thus|therefore) ))? ?(?:the )?(?:final |exact |correct )?"
+    r"(?:answer(?: is\b:?|:)|guess:|####(?=[^\n]*$))"
+)
+_BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_JSON_FIELD = re.compile(r'"(?:final[_ ]?)?answer"\s*:\s*(?:"((?:[^"\\]|\\.)*)"|([\w.+-]+))')
 _MARKUP = re.compile(r"\*\*(?!\d)|(?<![\w)])\*\*|</?answer>")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 # A space between digits is kept, since 1 2 is not 12.
 _BETWEEN_DIGITS = re.compile(r" (?<=\d )(?=\d)")
 _DECIMAL = re.compile(r"(-?)(\d*)\.(\d*?)0*")
+_FEWEST_EXTRA_LETTERS = 4
+"""So that 112 is not taken for a wordier 12."""
 
 
 def without_thinking(text: str) -> str:
@@ -45,6 +54,12 @@ def may_state_confidence(line: str) -> bool:
     return any(map(line.__contains__, _CUE_WORDS))
 
 
+def _marked_answer(text: str) -> str:
+    """The last answer that is boxed, or is a field of JSON. Without one, all of the text."""
+    found = _BOXED.findall(text) or list(map("".join, _JSON_FIELD.findall(text)))
+    return str(found[-1]) if found else text
+
+
 def plain_answer(answer: object) -> str:
     """As answers are compared: without reasoning, a stated confidence, or differences of form.
 
@@ -52,6 +67,7 @@ def plain_answer(answer: object) -> str:
     ('newyork', '1200')
     """
     text = unicodedata.normalize("NFKC", without_thinking(class_name(answer))).casefold()
+    text = _marked_answer(text) if "{" in text else text
     text = _MARKUP.sub("", text) if "**" in text or "answer>" in text else text
     text = re.sub(END_MARKS, "", text) if text.rstrip().endswith(">") else text
     lines = [" ".join(line.split()) for line in text.splitlines()]
@@ -72,8 +88,41 @@ def plain_answers(answers: Array) -> Array:
     return np.array([*map(plain_answer, distinct), ""], object)[codes]
 
 
-def are_right(given: Array, accepted: Ragged) -> Floats:
-    """1 where a plain answer is among its question's accepted ones; NaN where there are none."""
-    truths = plain_answers(accepted.values)
-    matches = np.where(truths == "", np.nan, truths == given[accepted.owners])
-    return Ragged(matches, accepted.lengths).reduced(np.fmax)
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Answers compared, as text, with each question's accepted ones."""
+
+    right: Floats
+    """1 where the answer is among the accepted ones; NaN where there are none."""
+    n_unsure: int
+    """Answers that count as wrong, but hold an accepted one among other words."""
+    by_chance: float
+    """How many would be right if the answers were dealt to the questions at random."""
+
+    @classmethod
+    def of(cls, answers: Array, accepted: Ragged) -> "Matches":
+        given, truths = plain_answers(answers), plain_answers(accepted.values)
+        said = given[accepted.owners]
+        is_equal = np.where(truths == "", np.nan, truths == said)
+        right = Ragged(is_equal, accepted.lengths).reduced(np.fmax)
+        # Another question's answer, as "not toxic" is beside "toxic", is plainly wrong.
+        known = set(truths)
+        is_inside = [
+            len(answer) - _FEWEST_EXTRA_LETTERS >= len(truth) > 0
+            and truth in answer
+            and answer not in known
+            for truth, answer in zip(truths, said, strict=True)
+        ]
+        is_unsure = Ragged(np.array(is_inside), accepted.lengths).reduced(np.fmax) > right
+        shares = pd.Series(given).value_counts(normalize=True)
+        return cls(right, int(is_unsure.sum()), float(shares.reindex(truths).sum()))
+
+    @property
+    def n_right(self) -> int:
+        return int(np.nansum(self.right))
+
+    @property
+    def agreement(self) -> int:
+        """2 if more answers match than by chance, 1 if any do, and otherwise 0."""
+        beats_chance = self.n_right > self.by_chance + 3 * np.sqrt(self.by_chance)
+        return int(beats_chance) + (self.n_right > 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from calibcore.numerics.arrays import Array, Floats
+from calibcore.numerics.arrays import Array, Floats, Ints
 from calibcore.signals.answers import plain_answers
 from calibcore.signals.ragged import Ragged
 
@@ -21,6 +21,15 @@ class Votes:
     share: Floats
     entropy: Floats
     """Of the answers' shares, in nats. It only ranks, and lower means more confident."""
+    ballots: Ragged
+    """For each sample, whether it gave the majority answer."""
+
+    @property
+    def first(self) -> Ints:
+        """Among all samples, the first to give each majority answer; -1 where none did."""
+        positions = np.where(self.ballots.values, np.arange(len(self.ballots.values)), np.nan)
+        found = Ragged(positions, self.ballots.lengths).reduced(np.fmin)
+        return np.nan_to_num(found, nan=-1).astype(np.intp)
 
 
 def count_votes(samples: Ragged | Iterable[Iterable[object]]) -> Votes:
@@ -50,4 +59,18 @@ def count_votes(samples: Ragged | Iterable[Iterable[object]]) -> Votes:
     # Summed in order of size, so that equal splits of the vote tie exactly.
     by_size = np.lexsort((votes, question))
     entropy = np.bincount(question[by_size], entr(shares[by_size]), n)
-    return Votes(majority, share, np.where(np.isnan(share), np.nan, entropy))
+    won = Ragged(np.isin(ballots, winners), given.lengths)
+    return Votes(majority, share, np.where(np.isnan(share), np.nan, entropy), won)
+
+
+def shared_grade(chosen: Ragged, grades: Floats) -> Floats:
+    """For each question, the grade of most of the chosen samples that have one. A tie is wrong.
+
+    >>> shared_grade(Ragged.of([[1, 1, 1, 0], [0, 1]], bool), np.array([0, 1, 1, 0, 1, np.nan]))
+    array([ 1., nan])
+    """
+    right, wrong = (
+        np.bincount(chosen.owners, chosen.values & (grades == grade), len(chosen.lengths))
+        for grade in (1, 0)
+    )
+    return np.where(right + wrong > 0, right > wrong, np.nan)

@@ -55,7 +55,7 @@ TEMPLATES = (
         "A language model's answers",
         "language-model.csv",
         "answer,correct,stated_confidence,token_logprobs,samples\n"
-        """Paris,true,90%,"[-0.02, -0.1]","['Paris', 'Paris', 'Lyon']"\n"""
+        """Paris,true,90%,"[-0.1, -0.02]","['Paris', 'Paris', 'Lyon']"\n"""
         """12,false,likely,"[-0.9]","['14', '12', '14']"\n""",
     ),
     Template(

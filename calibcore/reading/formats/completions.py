@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibcore.core.table_columns import is_list, list_lengths
-from calibcore.errors import InputError
 from calibcore.reading.formats import lists
 from calibcore.reading.formats.sheet import Sheet
 
@@ -97,8 +96,6 @@ def _responses(output: pa.Array | None) -> dict[str, pa.Array | None]:
 
 
 def _with_answers(sheet: Sheet, source: str, found: dict[str, pa.Array | None]) -> Sheet:
-    if found[_LOGPROBS] is None and found.get("completion") is None:
-        raise InputError("its completions hold neither text nor log-probabilities")
     frame, prefix = sheet.frame, source[: source.rfind(".") + 1]
     renamed = {f"{prefix}model": "model", f"{prefix}status": "finish_reason"}
     if not frame.get(f"{prefix}object", pd.Series()).isin(["response"]).any():
@@ -114,5 +111,5 @@ def _with_answers(sheet: Sheet, source: str, found: dict[str, pa.Array | None]) 
         if values is not None and title not in sheet.frame:
             sheet = sheet.with_column(title, values)
     if found[_LOGPROBS] is None:
-        return sheet.noting("The replies have no log-probabilities, which must be asked for.")
+        return sheet.with_column("logprobs", np.nan)  # It is then pointed out as empty.
     return sheet.noting(f"{_LOGPROBS!r} is from the first answer of each reply.")

@@ -79,8 +79,8 @@ class Derivation:
     kind: Literal["probability", "stated", "members", "ranking", "uncertainty"] = "probability"
     label: str | None = None
     """The column that says whether each answer was right, where that is already known."""
-    is_optional: bool = False
-    """Whether it is used only if asked for by name."""
+    fault: str = ""
+    """Why its answers cannot be graded, if they cannot."""
 
     @property
     def only_ranks(self) -> bool:

@@ -17,6 +17,7 @@ from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.pairing import Pairing, chance_that
 from calibcore.reading.roles.profile import Column
 from calibcore.reading.roles.scores import Scores, is_numbered_model
+from calibcore.reading.stated_outcome import cut_off_question
 from calibcore.reading.vocabulary import Trust
 
 _STRAY_SHARE = 0.05
@@ -73,7 +74,7 @@ def _of_one_class(scores: Scores, label: Column, table: Candidates, event: str |
         scores.model, label=(label.name,), meaning="positive", resolved=table.resolved(label)
     )
     if label.is_partial_credit and not model.resolved:
-        return _asking_for_cut_off(Pairing(scores, model))
+        return Pairing(scores, model, question=cut_off_question(label.name))
     try:
         model = _with_classes(model, label, event, skips=table.options.skip_invalid)
     except MissingRole as problem:
@@ -212,15 +213,6 @@ def _are_outcomes(sizes: dict[str, int], words: list[str], key: str | None, *, s
         return share < _STRAY_SHARE
     is_pair = set(map(outcome_of, words)) == {0, 1}
     return share <= 0.2 or (share <= 0.5 and sum(others) < 10) or (skips and is_pair)
-
-
-def _asking_for_cut_off(pairing: Pairing) -> Pairing:
-    (name,) = pairing.model.label
-    return pairing.asking(
-        f"{quoted(name)} holds many values between 0 and 1, as partial credit does, but an outcome "
-        "either happens or does not. From which value does it count?",
-        (Answer(f"From {cut}", {"outcome": f"{name} >= {cut}"}) for cut in (0.5, 1)),
-    )
 
 
 def _asking_which_class(bare: Pairing, label: Column, table: Candidates) -> Pairing:

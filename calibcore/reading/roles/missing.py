@@ -86,6 +86,6 @@ def _comparisons(columns: list[Column]) -> Iterator[tuple[str, Floats]]:
         if ours & theirs and len(ours ^ theirs) == 2 and not left.is_indicator:
             yield f"{left.name} > {right.name}", left.numbers - right.numbers
     for column in columns:
-        is_other = names.has(column.name, "feature", "model") or names.scale_hint(column.name)
+        is_other = names.has(column.name, "model") or names.scale_hint(column.name)
         if column.is_partial_credit and not is_other:
             yield f"{column.name} >= 0.5", column.numbers - np.nextafter(0.5, 0)

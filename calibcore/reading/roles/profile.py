@@ -17,6 +17,7 @@ from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.outcome_words import LETTER_GRADES, VERDICTS, outcome_of, outcome_of_class
+from calibcore.reading.signals.names import is_grade
 
 _SAMPLED_CELLS = 1_000_000
 _MOST_ROWS = 10_000
@@ -176,7 +177,9 @@ class Column:
         if not self.is_numeric or self.share_in_unit < 1:
             return False
         between = self._known[(self._known > 0) & (self._known < 1)]
-        return len(np.unique(between)) > 2 and between.size > 0.02 * self._known.size
+        if is_grade(self.name):  # An answer cannot be drawn.
+            return between.size > 0
+        return len(np.unique(between)) > 1 and between.size > max(0.02 * self._known.size, 2)
 
     @cached_property
     def is_verdict(self) -> bool:

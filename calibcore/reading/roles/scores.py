@@ -19,6 +19,8 @@ from calibcore.reading.roles.profile import Column, Profile, stacked, sums_to_on
 from calibcore.reading.vocabulary import Trust
 
 _COMPARED_ROWS = 300
+_AS_A_FUNCTION = 0.9
+"""A rank correlation. Rounding, and questions with more or fewer options, keep it below 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +126,10 @@ class Scores:
             off = np.abs(other.probabilities - self.probabilities[:, None])
             if _are_close(off[:_COMPARED_ROWS].min(axis=1), self.probabilities):
                 return True
-            if names.is_confidence(self.name) and self._summarises(other.probabilities):
-                return True
+        return self.summarises(other) or self.equals(other)
+
+    def equals(self, other: "Scores") -> bool:
+        """Whether both give the likeliest outcome the same probability."""
         return _are_close(np.abs(self._top - other._top), self._top)
 
     def likeness(self, other: "Scores") -> float:
@@ -134,11 +138,21 @@ class Scores:
         is_comparable = len(ours) == len(theirs) and max(ours.shape[1], theirs.shape[1]) <= 2
         return evidence.likeness(ours[:, -1], theirs[:, -1]) if is_comparable else 0.0
 
-    def _summarises(self, classes: Floats) -> bool:
-        """Whether it rises with the top probability, the margin, or a falling entropy."""
+    def summarises(self, other: "Scores") -> bool:
+        """Whether this is a confidence that is a function of the other's probabilities.
+
+        It then rises with their top, their margin, a falling entropy, or closeness to the mode.
+        """
+        if self.is_per_class or not names.is_confidence(self.name) or other.step > 1:
+            return False
+        classes, least = other.probabilities, _AS_A_FUNCTION
+        if not other.is_per_class:
+            # One that rises with the score itself is a rival, such as a recalibrated copy.
+            classes, least = np.c_[1 - classes, classes], max(least, self.likeness(other))
         first, second = np.sort(classes, axis=1)[:, :-3:-1].T
-        summaries = (first, first - second, -entr(classes).sum(axis=1))
-        return any(evidence.likeness(self.probabilities, own) > 0.9 for own in summaries)
+        distances = np.abs(np.arange(classes.shape[1]) - classes.argmax(axis=1)[:, None])
+        summaries = first, first - second, -entr(classes).sum(1), -(classes * distances).sum(1)
+        return any(evidence.likeness(self.probabilities, own) > least + 1e-9 for own in summaries)
 
 
 def _are_close(distances: Floats, scores: Floats) -> bool:

@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 
-from calibcore.core.phrases import quoted
+import numpy as np
+
+from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import FileScale, ReadOptions
 from calibcore.core.roles import ModelColumns, Roles
+from calibcore.errors import InputError
 from calibcore.reading.formats.sheet import Derivation, Sheet
 from calibcore.reading.questions import Ambiguity, Answer
+from calibcore.reading.roles import evidence
 from calibcore.reading.roles.inference import infer_roles
-from calibcore.reading.roles.profile import Profile
+from calibcore.reading.roles.profile import Column, Profile
+from calibcore.reading.roles.scores import Scores
 from calibcore.reading.signals import names
-from calibcore.reading.signals.derived import MAJORITY_RIGHT, RESPONSE_RIGHT
-from calibcore.reading.vocabulary import is_called
+from calibcore.reading.signals.grades import MAJORITY_RIGHT, RESPONSE_RIGHT, grades_in
+from calibcore.reading.vocabulary import Trust, is_called, is_confidence
 from calibcore.signals.ensembles import MEAN
 
 _OWN_GRADES = (MAJORITY_RIGHT, RESPONSE_RIGHT)
@@ -23,7 +28,7 @@ def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     derived = [signal for signal in sheet.derivations if signal.name not in columns.ignored]
     found = [*derived, *_ranking_columns(sheet, columns, options)]
     if not found:
-        return infer_roles(sheet.without(member), options)
+        return _with_summaries(infer_roles(sheet.without(member), options), columns, options)
 
     inputs = {name for signal in found for name in (signal.name, signal.source)}
     inputs |= {name for name in _OWN_GRADES if name in sheet.frame}
@@ -36,12 +41,13 @@ def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
         score=own if options.score else (),
         classes=own if options.classes else (),
     )
-    wanted = _wanted(found, chosen, options)
+    faults = list(dict.fromkeys(s.fault for s in found if s.fault and options.need_labels))
+    wanted = [s for s in _wanted(found, chosen) if s.fault not in faults]
     has_models = any(not signal.only_ranks for signal in wanted)
     is_settled = bool(chosen) and not own
     roles = infer_roles(plain, options, "none" if is_settled else "named" if has_models else "any")
-    if not wanted and not roles.models:
-        raise _whose_grade(found[0])
+    if faults and not wanted and not roles.models:
+        raise InputError(faults[0])
 
     def labelled(signal: Derivation) -> ModelColumns:
         alone = plain
@@ -55,11 +61,70 @@ def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
         for signal in wanted
         if signal.only_ranks and options.need_labels
     )
-    return replace(roles, models=models, rankings=rankings, inputs=frozenset(inputs))
+    roles = replace(roles, models=models, rankings=rankings, inputs=frozenset(inputs))
+    roles = _without_copies(replace(roles, notes=(*roles.notes, *faults)), columns, chosen)
+    return _with_summaries(roles, columns, options)
+
+
+def _without_copies(roles: Roles, columns: Profile, chosen: list[str]) -> Roles:
+    """Signals with the same values and outcome are one, as those of one-token answers are."""
+
+    def is_same(one: ModelColumns, other: ModelColumns) -> bool:
+        if one.label != other.label or one.is_per_class or other.is_per_class or one.members:
+            return False
+        ours, theirs = (columns[model.scores[0]].numbers for model in (one, other))
+        return np.allclose(ours, theirs, rtol=1e-6, atol=0, equal_nan=True)
+
+    copies, notes = [], []
+    for signals in roles.models, roles.rankings:
+        for at, first in enumerate(signals):
+            later = (m for m in signals[at + 1 :] if m not in copies and m.scores[0] not in chosen)
+            if same := [model for model in later if is_same(first, model)]:
+                copies += same
+                titles = listed(model.name for model in same)
+                notes.append(f"{quoted(first.name)} stands for {titles} too: they are identical.")
+    return replace(
+        roles,
+        models=tuple(model for model in roles.models if model not in copies),
+        rankings=tuple(model for model in roles.rankings if model not in copies),
+        inputs=roles.inputs | {model.scores[0] for model in copies},
+        notes=(*roles.notes, *notes),
+    )
+
+
+def _with_summaries(roles: Roles, columns: Profile, options: ReadOptions) -> Roles:
+    """A confidence that is a function of a model's probabilities only ranks that model's cases."""
+    rankings, notes = {signal.name: signal for signal in roles.rankings}, [*roles.notes]
+    for name in filter(is_confidence, dict.fromkeys([*roles.unused_scores, *rankings])):
+        own = Scores(name, [columns[name]], Trust.USUAL)
+        for at, model in enumerate(roles.models if options.need_labels else ()):
+            parts = columns.named(model.scores)
+            scores = Scores(model.name, parts, Trust.USUAL, given_scale=model.scale)
+            if own.summarises(scores) and (name in rankings or not own.equals(scores)):
+                rankings[name] = replace(_following(Derivation(name, name), model), follows=at)
+                source = listed(model.scores, 2)
+                notes.append(f"{quoted(name)} is worked out from {source}, so it is not a model.")
+                break
+    if len(roles.models) == 1 and _is_below_chance(roles.models[0], columns):
+        notes.append(
+            f"{listed(roles.models[0].scores)} falls below 1/k for k classes, as a top probability "
+            "cannot. It may be rescaled, as (p − 1/k) / (1 − 1/k) or 1 − entropy / ln k, and then "
+            "looks underconfident even for a calibrated model. Its thresholds still hold; to judge "
+            "calibration, save the probabilities."
+        )
+    unused = tuple(name for name in roles.unused_scores if name not in rankings)
+    return replace(roles, rankings=(*rankings.values(),), unused_scores=unused, notes=(*notes,))
+
+
+def _is_below_chance(model: ModelColumns, columns: Profile) -> bool:
+    if not (model.predicted and model.scale == "probability" and is_confidence(model.name)):
+        return False
+    n_classes = len(columns[model.predicted].classes | columns[model.label[0]].classes)
+    return bool((columns[model.scores[0]].numbers < 1 / n_classes - 0.01).any())
 
 
 def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> list[Derivation]:
-    """Those that the user named; and those named like entropy, if chosen or beside a grade."""
+    """Those that the user named; and those named like entropy, if chosen or borne out."""
     is_doubt = {columns[name].name: False for name in options.ranking}
     is_doubt |= {columns[name].name: True for name in options.uncertainty}
     derived = {signal.name for signal in sheet.derivations}
@@ -67,7 +132,7 @@ def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> li
         only_ranks = names.is_doubt(column.name) or is_called(column.name, "ranking")
         if only_ranks and column.name not in derived and column.is_numeric:
             is_chosen = column.name in options.score
-            if options.scale is None if is_chosen else any(c.is_verdict for c in columns):
+            if options.scale is None if is_chosen else _ranks_grades(column, columns):
                 is_doubt.setdefault(column.name, names.is_doubt(column.name))
     return [
         Derivation(name, name, "uncertainty" if doubt else "ranking")
@@ -76,25 +141,25 @@ def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> li
     ]
 
 
-def _wanted(found: list[Derivation], chosen: list[str], options: ReadOptions) -> list[Derivation]:
+def _ranks_grades(column: Column, columns: Profile) -> bool:
+    """An entropy may be an image's, so the surer answers must be right more often."""
+    sureness = evidence.ranks(column.numbers) * (-1 if names.is_doubt(column.name) else 1)
+    grades = (np.nan_to_num(grades_in(c.sample), nan=-1) for c in columns if c.is_verdict)
+    found = (evidence.of_scores(sureness, own.astype(np.intp)) for own in grades)
+    return any(own.is_related or not own.can_tell for own in found)
+
+
+def _wanted(found: list[Derivation], chosen: list[str]) -> list[Derivation]:
     def is_chosen(signal: Derivation) -> bool:
         is_mean = signal.kind == "members" and MEAN in chosen
         return signal.name in chosen or signal.source in chosen or is_mean
 
     if not chosen:
-        return [signal for signal in found if not (signal.is_optional and options.need_labels)]
+        return found
     sources = {signal.source for signal in found if is_chosen(signal)}
     of_models = {signal.source for signal in found if not signal.only_ranks}
     kept = sources | {signal.source for signal in found} - of_models
     return [s for s in found if is_chosen(s) or (s.only_ranks and s.source in kept)]
-
-
-def _whose_grade(vote: Derivation) -> Ambiguity:
-    return Ambiguity(
-        f"{quoted(vote.source)} holds sampled answers, but no column has the right answer. Add "
-        "one named 'answer'. Or does the file already grade the majority answer?",
-        [Answer("Yes, its grades are for the majority answer", {"score": (vote.name,)})],
-    )
 
 
 def _labelled(signal: Derivation, sheet: Sheet, options: ReadOptions) -> ModelColumns:

@@ -17,6 +17,12 @@ def truth_rank(name: str) -> int | None:
     return 2 if core in ({"answer"}, {"answers"}, {"solution"}) else None
 
 
+def is_grade(name: str) -> bool:
+    """Whether its values, even those between 0 and 1, say how right an answer was."""
+    is_judged = names.has(name, "judged") and not names.scale_hint(name)
+    return is_judged or (names.is_correctness(name) and not names.score_strength(name))
+
+
 def is_stated(name: str) -> bool:
     is_said = any(word.startswith(("stated", "verbal", "reported")) for word in names.words(name))
     return is_said and (names.is_confidence(name) or names.scale_hint(name) is not None)

@@ -98,7 +98,7 @@ def token(logprob):
     return {"token": "a", "bytes": [97], "logprob": logprob}
 
 
-ANSWERS = [("Paris", [-0.1, -0.2]), ("14", [-1.0]), ("refused", None), ("blue", [0, -9999.0])]
+ANSWERS = [("Paris", [-0.2, -0.1]), ("14", [-1.0]), ("refused", None), ("blue", [0, -9999.0])]
 GRADES = [True, False, False, True]
 
 
@@ -227,6 +227,8 @@ def test_a_batch_has_its_own_ids_and_no_order():
         (["<think>", "hm", "</think>", "\n\n"], ["<|im_end|>"]),
         (["hm", "</", "think", ">"], ["\n", "<｜end▁of▁sentence｜>"]),
         (["<|channel|>", "analysis", "é", "<|channel|>", "final", "<|message|>"], ["<|return|>"]),
+        (["<|channel>", "thought", "\n", "hm", "<channel|>"], ["<turn|>"]),
+        (["<unused94>", "thought", "hm", "<unused95>"], ["<end_of_turn>"]),
         ([], ["</s>"]),
         ([], [""]),
     ],
@@ -242,4 +244,4 @@ def test_thinking_and_end_tokens_are_no_part_of_the_answer(before, after):
     whole = reply(*before, "Par", "is", *after)
     models = cc.read(jsonl([whole, reply("<think>", "cut off"), whole])).models
     assert models["sequence-probability"].scores == pytest.approx([np.exp(-0.75)] * 2)
-    assert models["last-token-probability"].scores == pytest.approx([np.exp(-0.5)] * 2)
+    assert models["mean-token-probability"].scores == pytest.approx([np.exp(-0.375)] * 2)

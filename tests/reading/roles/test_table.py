@@ -162,7 +162,7 @@ def test_class_probabilities_come_before_a_confidence_made_from_them(pattern, co
     frame = {"label": e.k, "pred": e.top, "confidence": confidence.round(2)}
     dataset = read(pd.DataFrame(frame | e.by_class(pattern, e.probs, range(3))))
     assert [model.kind for model in dataset.models.values()] == ["multiclass"]
-    assert dataset.roles.unused_scores == ("confidence",)
+    assert (*dataset.roles.unused_scores, *dataset.ranking_signals) == ("confidence",)
 
 
 def test_predictions_and_labels_in_other_forms_are_no_groups():

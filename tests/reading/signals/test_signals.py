@@ -11,7 +11,7 @@ from scipy.special import softmax
 import calibcore as cc
 from calibcore import signals
 from calibcore.cli import main
-from calibcore.reading import Ambiguity, RawFile, read_files, read_like
+from calibcore.reading import Ambiguity, RawFile, read_like
 from dashboard.samples import bundled
 
 TOKEN_SIGNALS = [f"{n}-probability" for n in ("sequence", "mean-token", "min-token", "last-token")]
@@ -69,12 +69,12 @@ def test_each_signal_is_a_model_with_its_own_outcome(everything, save):
     assert models["sequence-probability"].scores == pytest.approx(np.exp([-0.3, -1.5, -0.4]))
     assert models["sequence-probability"].labels.tolist() == [1, 0, 1]
     assert models["vote-share"].scores == pytest.approx([2 / 3, 0.75, 0.5])
-    assert models["vote-share"].labels.tolist() == [0, 1, 1]
+    assert models["vote-share"].labels.tolist() == [1, 0, 1]
     assert models["stated_confidence"].scores.tolist() == [0.85, 0.75]
     assert "1 statement had no clear value, such as '80-90%'" in " ".join(dataset.notes)
     entropy = dataset.ranking_signals["vote-entropy"]
     assert entropy.is_negated
-    assert entropy.source.outcomes.tolist() == [False, True, True]
+    assert entropy.source.outcomes.tolist() == [True, False, True]
     assert dataset.context_columns == ("answer",)
 
 
@@ -113,14 +113,6 @@ def test_without_a_grade_the_response_is_compared_with_the_answer():
 def test_several_answers_can_be_accepted():
     rows = [{"answer": ["NYC", "New York"], "samples": s} for s in (["new york"], ["LA"])]
     assert cc.read(jsonl(rows)).models["vote-share"].labels.tolist() == [1, 0]
-
-
-def test_a_grade_is_not_assumed_to_be_the_majority_s():
-    file = jsonl([{"correct": at % 2, "samples": samples} for at, samples in enumerate(SAMPLES)])
-    with pytest.raises(Ambiguity, match="right answer") as asked:
-        cc.read(file)
-    options = asked.value.answers[0].applied_to(cc.reading.ReadOptions())
-    assert read_files([file], options).models["vote-share"].labels.tolist() == [0, 1, 0]
 
 
 def test_impossible_log_probabilities_are_refused_or_left_out():
@@ -276,7 +268,8 @@ def test_an_unbounded_score_is_asked_about_and_then_only_ranks():
 
 def test_an_entropy_between_0_and_1_is_still_not_a_probability():
     rng = np.random.default_rng(0)
-    frame = {"model": ["a", "b"] * 50, "correct": rng.random(100) < 0.5, "entropy": rng.random(100)}
+    entropy = rng.random(100)
+    frame = {"model": ["a", "b"] * 50, "correct": rng.random(100) > entropy, "entropy": entropy}
     dataset = cc.read(csv(frame | {"confidence": rng.random(100)}))
     assert list(dataset.models) == ["a", "b"]
     assert list(dataset.ranking_signals) == ["a · entropy", "b · entropy"]

@@ -1,0 +1,214 @@
+"""Which outcome a signal is judged by, which samples agree, and which columns are no model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import entropy
+
+import calibcore as cc
+from calibcore.reading import Ambiguity
+from tests.reading.signals.test_signals import csv, jsonl, parquet
+
+QUESTIONS = [
+    {
+        "question_id": "q1",
+        "answer": "Paris",
+        "samples": ["Lyon, surely", "It must be Paris", "Paris, on the Seine"],
+        "cluster_ids": [0, 1, 1],
+        "is_correct": [False, True, True],
+    },
+    {
+        "question_id": "q2",
+        "answer": "12",
+        "samples": ["A dozen", "Ten or so", "About ten", "Roughly 10"],
+        "cluster_ids": [0, 1, 1, 1],
+        "is_correct": [True, False, False, False],
+    },
+    {
+        "question_id": "q3",
+        "answer": "blue",
+        "samples": ["Navy", "Red"],
+        "cluster_ids": [5, 2],
+        "is_correct": [True, False],
+    },
+]
+SHARES, RIGHT = [2 / 3, 3 / 4, 1 / 2], [1, 0, 1]
+
+
+def long_table(rows=QUESTIONS):
+    frame = pd.DataFrame(rows).explode(["samples", "cluster_ids", "is_correct"])
+    frame = frame.assign(sample_id=frame.groupby("question_id").cumcount())
+    frame = frame.rename(columns={"samples": "response", "cluster_ids": "cluster_id"})
+    return frame.sort_values("sample_id", kind="stable")
+
+
+def votes(dataset, name="vote-share"):
+    model = dataset.models[name]
+    return sorted(zip(model.scores.tolist(), model.labels.tolist(), strict=True))
+
+
+EXPECTED = sorted(zip(SHARES, RIGHT, strict=True))
+
+
+@pytest.mark.parametrize("save", [jsonl, csv, parquet, lambda rows: csv(long_table(rows))])
+def test_clusters_decide_the_vote_and_each_sample_s_grade_judges_it(save):
+    dataset = cc.read(save(QUESTIONS))
+    assert list(dataset.models) == ["vote-share"]
+    assert votes(dataset) == EXPECTED
+    found = -dataset.ranking_signals["semantic-entropy"].source.scores
+    assert sorted(found) == pytest.approx(sorted(map(entropy, ([1, 2], [1, 3], [1, 1]))))
+
+
+def test_each_model_of_a_long_table_has_its_own_vote():
+    frame = pd.concat([long_table().assign(model=m) for m in ("gpt", "llama")])
+    dataset = cc.read(csv(frame))
+    assert votes(dataset, "gpt") == votes(dataset, "llama") == EXPECTED
+
+
+def test_rows_with_scores_of_their_own_vote_only_on_request():
+    file = csv(long_table().assign(confidence=np.linspace(0.1, 0.9, 9)))
+    assert {name: m.n for name, m in cc.read(file).models.items()} == {"confidence": 9}
+    assert votes(cc.read(file, samples="response")) == EXPECTED
+
+
+def test_extracted_answers_both_vote_and_are_compared():
+    extracted = (["Lyon", "Paris", "paris"], [12, 10, 10, 10], ["blue", "red"])
+    rows = [
+        {"answer": row["answer"], "samples": row["samples"], "extracted_answers": own}
+        for row, own in zip(QUESTIONS, extracted, strict=True)
+    ]
+    assert votes(cc.read(jsonl(rows))) == EXPECTED
+
+
+def test_a_row_s_grade_outranks_the_text():
+    rows = [row | {"is_correct": right} for row, right in zip(QUESTIONS, RIGHT, strict=True)]
+    assert votes(cc.read(jsonl(rows))) == EXPECTED
+
+
+def test_grades_that_are_a_comparison_of_texts_extend_to_the_majority():
+    rows = [
+        {"answer": "a", "response": "a", "correct": True, "samples": ["b", "b", "a"]},
+        {"answer": "c", "response": "d", "correct": False, "samples": ["c"]},
+    ]
+    assert cc.read(jsonl(rows)).models["vote-share"].labels.tolist() == [0, 1]
+
+
+def test_a_response_takes_the_grade_of_the_same_sample():
+    rows = [row | {"response": row["samples"][0], "token_logprobs": [-0.5]} for row in QUESTIONS]
+    assert cc.read(jsonl(rows)).models["sequence-probability"].labels.tolist() == [0, 1, 1]
+
+
+def test_lists_of_other_lengths_are_refused():
+    with pytest.raises(cc.InputError, match=r"'is_correct' must have an entry for each.*row 2"):
+        cc.read(jsonl([QUESTIONS[0], QUESTIONS[1] | {"is_correct": [True]}]))
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [(["Paris", "It was {} all along"], "among other words"), (["Rome"], "never the same")],
+)
+@pytest.mark.parametrize("column", ["samples", "response"])
+def test_text_that_cannot_be_graded_gives_no_figure(said, cause, column):
+    texts = [(city, text.format(city)) for city in ("Paris", "Oslo") for text in said]
+    rows = [
+        {"answer": city, "samples": [text] * 2}
+        if column == "samples"
+        else {"answer": city, "response": text, "token_logprobs": [-0.1]}
+        for city, text in texts
+    ]
+    with pytest.raises(cc.InputError, match=f"cannot grade.*{cause}.*'correct'"):
+        cc.read(jsonl(rows))
+
+
+def test_samples_alone_cannot_be_graded():
+    with pytest.raises(cc.InputError, match="Nothing can grade"):
+        cc.read(jsonl({"samples": row["samples"]} for row in QUESTIONS))
+
+
+@pytest.mark.parametrize(
+    "grades", [[0.8, 0.2, 0.5], [[0.1, 0.8, 0.9], [1, 0.2, 0.0, 0.6], [0.5, 0]]]
+)
+def test_partial_credit_outranks_the_text_too(grades):
+    frame = pd.DataFrame(QUESTIONS).drop(columns="is_correct").assign(f1=grades)
+    with pytest.raises(Ambiguity, match=r"f1 >= 0\.5"):
+        cc.read(frame)
+    assert votes(cc.read(frame, outcome="f1 >= 0.5")) == EXPECTED
+
+
+@pytest.mark.parametrize(("name", "n_raters"), [("correct", 2), ("label", 3), ("human_share", 3)])
+def test_raters_shares_are_offered_a_cut_off(name, n_raters):
+    rng = np.random.default_rng(0)
+    p = rng.random(300)
+    with pytest.raises(Ambiguity) as asked:
+        cc.read(pd.DataFrame({name: rng.binomial(n_raters, p) / n_raters, "confidence": p}))
+    assert f"{name} >= 0.5" in str(asked.value)
+    assert "--skip-invalid" not in str(asked.value)
+
+
+def test_identical_signals_are_one_model():
+    rows = [
+        {"correct": at % 2, "token_logprobs": [-at / 10], "confidence": np.exp(-at / 10)}
+        for at in range(9)
+    ]
+    dataset = cc.read(jsonl(rows))
+    assert list(dataset.models) == ["sequence-probability"]
+    assert "'confidence' too: they are identical" in " ".join(dataset.notes)
+
+
+@pytest.mark.parametrize("logprobs", [None, [], {"content": []}])
+@pytest.mark.parametrize("is_reply", [True, False])
+def test_empty_log_probabilities_are_named_as_the_cause(logprobs, is_reply):
+    choice = {"message": {"content": "a"}, "logprobs": logprobs}
+    rows = [({"choices": [choice]} if is_reply else choice) | {"correct": at} for at in (0, 1)]
+    with pytest.raises(cc.InputError, match=r"logprobs.* is empty\. An API"):
+        cc.read(jsonl(rows))
+
+
+def test_an_entropy_that_does_not_rank_the_grades_is_no_signal():
+    rng = np.random.default_rng(0)
+    p = rng.random(500)
+    frame = pd.DataFrame({"correct": rng.random(500) < p, "confidence": p})
+    assert not cc.read(frame.assign(entropy=rng.normal(7, 0.3, 500))).ranking_signals
+    assert list(cc.read(frame.assign(entropy=-np.log(p))).ranking_signals)
+
+
+@pytest.fixture
+def choices():
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet(np.ones(4), 400)
+    gold = (p.cumsum(axis=1) < rng.random((400, 1))).sum(axis=1)
+    return p, pd.DataFrame(p.round(2)).add_prefix("p_").assign(gold=gold)
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        lambda p: (p.max(axis=1) - 1 / 4) / (1 - 1 / 4),
+        lambda p: 1 - entropy(p, axis=1) / np.log(4),
+        lambda p: 1 - (p * abs(np.arange(4) - p.argmax(axis=1)[:, None])).sum(axis=1) / 2,
+    ],
+)
+def test_a_confidence_worked_out_from_the_probabilities_only_ranks(choices, summary):
+    p, frame = choices
+    dataset = cc.read(frame.assign(confidence=summary(p).round(2)))
+    (model,) = dataset.models.values()
+    signal = dataset.ranking_signals["confidence"].source
+    np.testing.assert_array_equal(signal.scores, summary(p).round(2))
+    np.testing.assert_array_equal(signal.outcomes, model.predicted == model.labels)
+    assert "'confidence' is worked out from" in " ".join(dataset.notes)
+
+
+def test_so_does_that_of_a_yes_or_no():
+    rng = np.random.default_rng(0)
+    p = rng.random(400)
+    frame = pd.DataFrame({"label": rng.random(400) < p, "prob": p, "confidence": abs(2 * p - 1)})
+    dataset = cc.read(frame)
+    assert (list(dataset.models), list(dataset.ranking_signals)) == (["prob"], ["confidence"])
+
+
+def test_a_lone_confidence_that_cannot_be_a_top_probability_is_pointed_out(choices):
+    p, frame = choices
+    frame = frame[["gold"]].assign(choice=p.argmax(axis=1))
+    for confidence, is_rescaled in ((p.max(axis=1), False), ((4 * p.max(axis=1) - 1) / 3, True)):
+        notes = cc.read(frame.assign(confidence=confidence)).notes
+        assert ("It may be rescaled" in " ".join(notes)) == is_rescaled
