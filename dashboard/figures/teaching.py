@@ -1,18 +1,16 @@
 """Charts for the lessons. The truth is always green."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibcore.core.numerals import number, percent
+from calibcore.core.numerals import number
 from calibcore.display.axes import ProbabilityAxis
-from calibcore.display.diagram import bin_traces
 from calibcore.display.diagram.reliability import PANEL_KEY, panel_figures, reliability_figure
 from calibcore.display.theme import (
     BLUE,
-    CLEAR,
     GREEN,
     GREY,
     ORANGE,
@@ -26,7 +24,7 @@ from calibcore.display.theme import (
 from calibcore.inference.bins import BinTable
 from calibcore.numerics.arrays import Floats
 
-HEIGHT = 390
+HEIGHT = 300
 PROBABILITIES = np.linspace(0.001, 0.999, 200)
 """Where to evaluate a true curve."""
 
@@ -72,10 +70,12 @@ def level(x: Sequence[float], y: float, name: str) -> Spec:
     )
 
 
-def diagram(table: BinTable, *extra: Spec, height: int = HEIGHT) -> Figure:
-    """The usual diagram from 0 to 1, with `extra` traces."""
+def diagram(table: BinTable, *extra: Spec) -> Figure:
+    """The usual diagram from 0 to 1, with `extra` traces. Give its scene `KEY`."""
     scale = ProbabilityAxis()
-    return reliability_figure(table, scale=scale, colour=_BARS, extra=extra, height=height)
+    drawn = reliability_figure(table, scale=scale, colour=_BARS, extra=extra, height=HEIGHT)
+    # A legend's entries change with the bins, and would push the diagram about under the hand.
+    return drawn.update_layout(showlegend=False, margin={"t": 10, "b": 10})
 
 
 class Panel(NamedTuple):
@@ -93,7 +93,7 @@ def diagrams(panels: Mapping[str, Panel]) -> list[Figure]:
         palette=dict.fromkeys(panels, _BARS),
         scale=ProbabilityAxis(),
         extra={title: [panel.truth] for title, panel in panels.items()},
-        height=HEIGHT - 20,
+        height=HEIGHT,
     )
     for drawn, panel in zip(figures.values(), panels.values(), strict=True):
         if panel.caption:
@@ -101,65 +101,6 @@ def diagrams(panels: Mapping[str, Panel]) -> list[Figure]:
             drawn.layout.annotations[0].yshift = 6
             drawn.layout.margin.t += 22
     return list(figures.values())
-
-
-def dragged_diagram(
-    stops: Mapping[float, tuple[BinTable, Floats]], chosen: float, label: str
-) -> Figure:
-    """A diagram that follows its own slider, with a table and a true curve for each stop.
-
-    Streamlit's sliders report only on release, so every stop is drawn beforehand.
-    """
-    scale = ProbabilityAxis()
-
-    def moving(stop: float) -> list[Spec]:
-        table, truth = stops[stop]
-        return [
-            truth_curve(truth),
-            bin_traces.curve(table, scale, BLUE, intervals=True) | {"name": "Observed"},
-            bin_traces.histogram(table, scale, BLUE) | {"yaxis": "y2"},
-        ]
-
-    def heading(stop: float) -> str:
-        return f"<b>{label} {stop:g}</b> · ECE {percent(stops[stop][0].ece, 1)}"
-
-    def step(stop: float) -> Spec:
-        traces = moving(stop)
-        changes = ("x", "y", "error_y", "marker", "hovertext")
-        data = {name: [_as_lists(trace.get(name)) for trace in traces] for name in changes}
-        arguments = [data, {"annotations[0].text": heading(stop)}, list(range(len(traces)))]
-        return {"label": f"{stop:g}", "method": "update", "args": arguments}
-
-    slider = {
-        "steps": [step(stop) for stop in stops],
-        "active": list(stops).index(chosen),
-        "currentvalue": {"visible": False},
-        "y": 1.02,
-        "yanchor": "bottom",
-        "pad": {"t": 0, "b": 0},
-        "bgcolor": BLUE,
-        "activebgcolor": ORANGE,
-        "borderwidth": 0,
-        "tickcolor": GREY,
-        "minorticklen": 0,
-        "ticklen": 4,
-    }
-    title = {"text": heading(chosen), "x": 0.02, "y": 0.98, "font": {"size": 16}}
-    title |= {"xref": "paper", "yref": "paper", "showarrow": False}
-    layout = diagram(stops[chosen][0], height=HEIGHT + 20).to_plotly_json()["layout"]
-    layout["yaxis2"]["range"] = [0, max(table.tally.count.max() for table, _ in stops.values())]
-    layout["legend"] = {"x": 0.99, "xanchor": "right", "y": 0.26, "bgcolor": CLEAR}
-    layout["margin"] = layout["margin"] | {"t": 60}
-    truth, observed, histogram = moving(chosen)
-    diagonal = bin_traces.diagonal(scale) | {"name": "Calibrated", "showlegend": True}
-    traces = [truth, observed | {"showlegend": True}, histogram, diagonal]
-    return figure(traces, **layout, sliders=[slider], annotations=[title])
-
-
-def _as_lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _as_lists(part) for name, part in value.items()}
-    return value.round(4).tolist() if isinstance(value, np.ndarray) else value
 
 
 def curves(
@@ -205,7 +146,7 @@ def dumbbells(rows: Sequence[str], measure: DumbbellPanel, chosen: str) -> Figur
     stripe |= {"y0": rows.index(chosen) - 0.5, "y1": rows.index(chosen) + 0.5, "line": {"width": 0}}
     return figure(
         traces,
-        height=min(HEIGHT - 20, 90 + 50 * len(rows)),
+        height=HEIGHT,
         margin={"l": 10, "r": 14, "t": 10, "b": 10},
         xaxis=axis(measure.title, tickformat=measure.tick_format, showgrid=True, nticks=5),
         yaxis=axis(tickvals=places, ticktext=labels, range=top_to_bottom),

@@ -6,7 +6,7 @@ from calibcore.core.phrases import counted
 from calibcore.display.formats import bin_names
 from calibcore.inference.bins import BinTable, bin_table
 from calibcore.teaching.simulators import Distortion, whole_percentages
-from dashboard.figures.teaching import PROBABILITIES, diagram, truth_curve
+from dashboard.figures.teaching import KEY, PROBABILITIES, diagram, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 20
@@ -59,7 +59,7 @@ def play(run: Run, bins: int, scheme: str) -> Scene:
     filled, worst = np.flatnonzero(table.tally.filled).tolist(), table.ranked[0]
     return Scene(
         [
-            diagram(table, truth_curve(_MODEL.truth_at(PROBABILITIES)), height=350),
+            diagram(table, truth_curve(_MODEL.truth_at(PROBABILITIES))),
             _rows_by_bin(table, filled),
         ],
         "ECE is the average gap. MCE is the largest.",
@@ -73,6 +73,7 @@ def play(run: Run, bins: int, scheme: str) -> Scene:
         ],
         _formulas(table, filled),
         binning=table.binning,
+        key=KEY,
     )
 
 
@@ -84,8 +85,8 @@ LESSON = Lesson(
     "which it happened with the mean prediction. The distance between them is the bin's **gap**. "
     "Every number that the formulas need is in the table.",
     controls=[
-        Control("bins", "Bins", range(1, 6), 4, term="bins"),
-        Control("scheme", "Binning", list(_SCHEMES), "Equal width", "list", term="scheme"),
+        Control("bins", "Bins", range(1, 6), 4),
+        Control("scheme", "Binning", list(_SCHEMES), "Equal width", "list"),
     ],
     play=play,
 )

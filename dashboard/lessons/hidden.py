@@ -37,6 +37,7 @@ def _cancelling(run: Run, bins: int) -> Scene:
         model.to_frame(),
         [Readout("ECE", table.ece, "ece"), Readout("True error", truth)],
         binning=table.binning,
+        key=teaching.KEY,
     )
 
 
@@ -106,7 +107,7 @@ LESSON = Lesson(
     f"faults, on {ROWS:,} rows so that noise stays small.",
     controls=[
         Control("case", "What is hidden", list(CASES), "Errors that cancel", "list"),
-        Control("bins", "Bins", BIN_COUNTS, 5, term="bins"),
+        Control("bins", "Bins", BIN_COUNTS, 5),
     ],
     play=lambda run, case, bins: CASES[case](run, bins),
 )

@@ -17,14 +17,13 @@ Progress = Callable[[float, str], object]
 
 @dataclass(frozen=True)
 class Control:
-    """`name` is an argument of the lesson's `play`. A "drag" is a slider in the first chart too."""
+    """`name` is an argument of the lesson's `play`. A "list" has options in no order."""
 
     name: str
     label: str
     options: Sequence[Any]
     default: Any
-    kind: Literal["slider", "list", "drag"] = "slider"
-    term: str | None = None
+    kind: Literal["slider", "list"] = "slider"
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Scene:
     """A lesson at one setting of its controls. The takeaway must be true at that setting."""
 
     panels: Sequence[Figure | pd.DataFrame]
-    """Charts and tables, side by side."""
+    """Charts side by side, and at most one table after them."""
     takeaway: str
     because: str
     data: pd.DataFrame

@@ -46,11 +46,9 @@ LESSON = Lesson(
     order=1,
     name="Meaning",
     question="What does calibrated mean?",
-    introduction="Take all the days when a forecaster said “70% chance of rain”. If it rained on "
-    "70% of them, and so on for every number, the forecaster is **calibrated**: the bars reach the "
-    "diagonal. Here are four forecasters over the same ten years. Orange marks a real gap, and "
-    "**ECE** is the average gap. Green, in every lesson, is the truth, which only a simulation "
-    "can show.",
+    introduction="If it rains on 70% of the days when a forecaster says “70%”, and so on for every "
+    "number, the forecaster is **calibrated**: the bars reach the diagonal. **ECE** is the average "
+    "gap. Here are four forecasters. Green is the truth, which only a simulation can show.",
     controls=[Control("rainy", "Rainy days, in percent", range(10, 91, 10), 30)],
     play=play,
 )

@@ -1,4 +1,4 @@
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -9,16 +9,17 @@ from calibcore.inference.bins import bin_table
 from calibcore.inference.uncertainty import chance, middle_range
 from calibcore.numerics.arrays import Floats
 from calibcore.teaching.simulators import Distortion
-from dashboard.figures.teaching import PROBABILITIES, curves, diagram, dots, level, truth_curve
+from dashboard.figures.teaching import KEY, PROBABILITIES, curves, diagram, dots, level, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROW_COUNTS = (50, 100, 200, 500, 1000, 2000, 5000, 10_000, 50_000)
 _perfect = partial(Distortion().simulate, centre=1.5)
 
 
-def _luck(run: Run, rows: int, bins: int) -> dict[str, Floats]:
+@lru_cache(maxsize=64)
+def _luck(seed: int, rows: int, bins: int) -> dict[str, Floats]:
     """What chance gives, pooled over several sets of predictions where they are small."""
-    rng = run.rng()
+    rng = Run(seed).rng()
     models = (_perfect(rows, rng).predictions for _ in range(min(12, 1 + 10_000 // rows)))
     chances = [chance(bin_table(model, n_bins=bins), True) for model in models]
     return {
@@ -30,7 +31,7 @@ def _luck(run: Run, rows: int, bins: int) -> dict[str, Floats]:
 def play(run: Run, rows: int, bins: int) -> Scene:
     model = _perfect(rows, run.rng(1))
     table = bin_table(model.predictions, n_bins=bins)
-    luck = {count: _luck(run, count, bins) for count in ROW_COUNTS}
+    luck = {count: _luck(run.seed, count, bins) for count in ROW_COUNTS}
     traces = [level(ROW_COUNTS, 0, "Truth")]
     for name, colour, now in (("MCE", ORANGE, table.mce), ("ECE", BLUE, table.ece)):
         by_rows = [each[name] for each in luck.values()]
@@ -57,6 +58,7 @@ def play(run: Run, rows: int, bins: int) -> Scene:
             Readout("Usual ECE", float(luck[rows]["ECE"].mean()), "noise"),
         ],
         binning=table.binning,
+        key=KEY,
     )
 
 
@@ -69,7 +71,7 @@ LESSON = Lesson(
     "dots are this draw and the bands hold 95% of all draws.",
     controls=[
         Control("rows", "Rows", ROW_COUNTS, 200),
-        Control("bins", "Bins", (2, 5, 10, 15, 20, 30, 50), 15, term="bins"),
+        Control("bins", "Bins", (2, 5, 10, 15, 20, 30, 50), 15),
     ],
     play=play,
 )

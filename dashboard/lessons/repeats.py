@@ -35,8 +35,8 @@ def play(run: Run, repeats: int, outcomes: str) -> Scene:
         world.to_frame(),
         [
             Readout("ECE", by_subject.ece, "ece"),
-            Readout("Chance, by rows", float(chance(by_row).ece.mean()), "noise"),
-            Readout("By subjects", float(chance(by_subject).ece.mean())),
+            Readout("Luck, by row", float(chance(by_row).ece.mean()), "noise"),
+            Readout("Luck, by subject", float(chance(by_subject).ece.mean())),
         ],
         binning=by_subject.binning,
         key=KEY,

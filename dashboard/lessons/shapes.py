@@ -1,9 +1,12 @@
+from functools import lru_cache
+
 import numpy as np
 
 from calibcore.display.theme import BLUE, GREEN, ORANGE, line
 from calibcore.inference.bins import bin_table
+from calibcore.teaching.simulation import Simulation
 from calibcore.teaching.simulators import Distortion
-from dashboard.figures.teaching import PROBABILITIES, curves, dots, dragged_diagram
+from dashboard.figures.teaching import KEY, PROBABILITIES, curves, diagram, dots, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 4000
@@ -44,13 +47,16 @@ def _takeaway(now: Distortion) -> str:
     return "This temperature brings the curve close to the diagonal."
 
 
+@lru_cache(maxsize=len(SHAPES))
+def _draws(seed: int, model: Distortion) -> dict[float, Simulation]:
+    """The same seed each time, so that the outcomes stay put while the probabilities move."""
+    return {t: model.after_temperature(t).simulate(ROWS, Run(seed).rng()) for t in TEMPERATURES}
+
+
 def play(run: Run, shape: str, temperature: float) -> Scene:
     model, because = SHAPES[shape]
-    scaled = {stop: model.after_temperature(stop) for stop in TEMPERATURES}
-    # The same seed each time, so that the outcomes stay put while the probabilities move.
-    draws = {stop: each.simulate(ROWS, run.rng()) for stop, each in scaled.items()}
+    scaled, draws = model.after_temperature(temperature), _draws(run.seed, model)
     tables = {stop: bin_table(draw.predictions) for stop, draw in draws.items()}
-    stops = {stop: (tables[stop], each.truth_at(PROBABILITIES)) for stop, each in scaled.items()}
     eces, now = [table.ece for table in tables.values()], tables[temperature].ece
     by_temperature = [
         line(TEMPERATURES, [d.true_error for d in draws.values()], GREEN, width=3, name="Truth"),
@@ -59,10 +65,10 @@ def play(run: Run, shape: str, temperature: float) -> Scene:
     ]
     return Scene(
         [
-            dragged_diagram(stops, temperature, "Temperature"),
+            diagram(tables[temperature], truth_curve(scaled.truth_at(PROBABILITIES))),
             curves(by_temperature, "Temperature", "Error", log_ticks=(0.25, 0.5, 1, 2, 4)),
         ],
-        _takeaway(scaled[temperature]),
+        _takeaway(scaled),
         because,
         draws[temperature].to_frame(),
         [
@@ -72,6 +78,7 @@ def play(run: Run, shape: str, temperature: float) -> Scene:
                 "Best temperature", TEMPERATURES[np.argmin(eces)], "temperature", "{:g}".format
             ),
         ],
+        key=KEY,
     )
 
 
@@ -81,10 +88,10 @@ LESSON = Lesson(
     question="What does miscalibration look like?",
     introduction="Most faults have one of three shapes. A **temperature** is the simplest repair: "
     "above 1 it pulls every probability towards 50%, and below 1 it pushes them away. "
-    "**Drag the slider on the diagram** and try to bring the curve onto the diagonal.",
+    "**Drag the slider** and try to bring the curve onto the diagonal.",
     controls=[
         Control("shape", "The model is", list(SHAPES), "Overconfident", "list"),
-        Control("temperature", "Temperature", TEMPERATURES, 1, "drag"),
+        Control("temperature", "Temperature", TEMPERATURES, 1),
     ],
     play=play,
 )

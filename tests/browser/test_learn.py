@@ -8,7 +8,7 @@ from dashboard.samples import SAMPLES
 
 
 def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
-    app = new_visitor().open("learn")
+    app = new_visitor(1280, 609).open("learn")  # The browser's own bars take the rest of 720.
     for number, (name, lesson) in enumerate(all_lessons().items(), 1):
         if number > 1:
             app.main.evaluate("main => main.scrollTo(0, main.scrollHeight)")
@@ -18,40 +18,28 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
         ).to_be_in_viewport()
         assert app.main.evaluate("main => main.scrollTop") == 0
         expect(app.main.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=1)
-        expect(app.main.locator(".answer")).to_be_in_viewport(ratio=1)
+        expect(app.main.locator(".chart-words")).to_be_in_viewport(ratio=1)
 
 
-def test_the_curve_moves_during_a_drag_and_the_link_reopens_it(new_visitor):
+def test_a_lesson_follows_the_drag_and_the_keys_and_its_link_reopens_it(new_visitor):
     app = new_visitor().open("learn?lesson=Shapes&shapes-shape=Underconfident&seed=3")
-    chart, mouse = app.main.locator(".js-plotly-plot").first, app.page.mouse
-    truth = chart.locator(".scatterlayer .js-line").first
-    shape, ece = truth.get_attribute("d"), app.figure("ECE")
-    grip = chart.locator(".slider-grip-rect").bounding_box()
-    x, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
-    mouse.move(x, y)
+    slider, mouse = app.main.get_by_role("slider", name="Temperature"), app.page.mouse
+    truth = app.main.locator(".js-plotly-plot").first.locator(".scatterlayer .js-line").last
+    shape, ece, box = truth.get_attribute("d"), app.figure("ECE"), slider.bounding_box()
+    mouse.move(box["x"] + box["width"] / 2, box["y"] + 14)
     mouse.down()
-    mouse.move(x - 400, y, steps=4)
-    expect(chart).to_contain_text("Temperature 0.25")
-    assert truth.get_attribute("d") != shape
+    mouse.move(box["x"] - 20, box["y"] + 14, steps=4)
+    dragged = app.figure("ECE")
+    assert dragged != ece and truth.get_attribute("d") != shape
+    assert "Overconfidence is a curve" in app.text
+    assert slider.bounding_box() == box
     mouse.up()
     app.page.wait_for_url("**shapes-temperature=0.25**")
-    dragged = app.settle().figure("ECE")
-    assert dragged != ece
+    assert app.settle().reload().figure("ECE") == dragged
 
-    other = new_visitor().open(app.page.url.removeprefix(f"{app.url}/"))
-    expect(other.main).to_contain_text(f"Temperature 0.25 · ECE {dragged}")
-    assert "Overconfidence is a curve" in other.text
-
-
-def test_the_keyboard_reaches_the_same_frames(new_visitor):
-    app = new_visitor().open("learn?lesson=Shapes&shapes-temperature=2")
-    chart = app.main.locator(".js-plotly-plot").first
-    app.main.get_by_role("slider", name="Temperature").press("ArrowRight")
-    app.page.wait_for_url("**shapes-temperature=2.25**")
-    expect(chart).to_contain_text(f"Temperature 2.25 · ECE {app.settle().figure('ECE')}")
-    assert (
-        chart.evaluate("c => c.layout.sliders[0].steps[c.layout.sliders[0].active].label") == "2.25"
-    )
+    slider.press("ArrowRight")
+    app.page.wait_for_url("**shapes-temperature=0.28**")
+    assert app.settle().figure("ECE") != dragged
 
 
 def test_a_lesson_opens_in_overview_as_it_is_and_keeps_its_place_and_any_upload(app):
@@ -68,8 +56,7 @@ def test_a_lesson_opens_in_overview_as_it_is_and_keeps_its_place_and_any_upload(
 
 
 def test_on_a_phone_the_panels_stack_and_the_formulas_wrap(new_visitor):
-    app = new_visitor()
-    app.page.set_viewport_size({"width": 390, "height": 800})
+    app = new_visitor(390)
     charts = app.open("learn").main.locator(".js-plotly-plot")
     expect(charts).to_have_count(4)
     assert min(chart.bounding_box()["width"] for chart in charts.all()) > 300

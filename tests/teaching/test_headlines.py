@@ -52,7 +52,7 @@ def repeats(scene, shown, repeats, outcomes):
     by_row, by_subject = map(alarms, scene.panels)
     assert f"separate raises {by_row or 'none'}," in scene.because
     assert by_subject == 0
-    inflation = (shown["By subjects"] / shown["Chance, by rows"]) ** 2
+    inflation = (shown["Luck, by subject"] / shown["Luck, by row"]) ** 2
     if "worth" in scene.takeaway:
         rows, worth = numbers(scene.takeaway)
         assert by_row > 2 and rows / worth == pytest.approx(inflation, rel=0.2)

@@ -35,7 +35,7 @@ def test_a_lesson_is_seeded_and_draws_valid_charts_of_readable_data(name):
     lesson, (scene, _) = LESSONS[name], play(name)
     assert 1 <= len(lesson.controls) <= 2
     assert all(control.default in control.options for control in lesson.controls)
-    assert {each.term for each in (*lesson.controls, *scene.readouts)} <= {None, *GLOSSARY}
+    assert {each.term for each in scene.readouts} <= {None, *GLOSSARY}
     for panel in scene.panels:
         if isinstance(panel, go.Figure):
             assert go.Figure(panel.to_dict()).data

@@ -7,15 +7,15 @@ import streamlit as st
 
 from calibcore.display.csv_files import csv_bytes
 from calibcore.display.glossary import GLOSSARY
-from calibcore.display.overview.measures import KeyNumber
 from calibcore.reading import RawFile
 from dashboard import controls, session, widgets
 from dashboard.data.uploads import open_data
 from dashboard.lessons import all_lessons
-from dashboard.lessons.lesson import Lesson, Run, Scene
-from dashboard.views.learn.widgets import scroll_to_top_of, settings_of
+from dashboard.lessons.lesson import Lesson, Scene
+from dashboard.views.learn.stage import stage
 
 LESSONS = all_lessons()
+_TOP_SCRIPT = Path(__file__).with_name("top.js").read_text(encoding="utf-8")
 
 
 def choose_lesson() -> Lesson:
@@ -29,23 +29,6 @@ def choose_lesson() -> Lesson:
         label_visibility="collapsed",
     )
     return LESSONS[name]
-
-
-def show(scene: Scene, slug: str) -> None:
-    if scene.key:
-        st.html(scene.key)
-    columns = st.columns(len(scene.panels), vertical_alignment="center")
-    for number, (column, panel) in enumerate(zip(columns, scene.panels, strict=True), 1):
-        with column:
-            if isinstance(panel, pd.DataFrame):
-                st.table(panel, border="horizontal", hide_index=True)
-            else:
-                controls.chart(panel, f"{slug}-{number}")
-    if scene.formulas:
-        with st.container(key="formulas"):
-            for formula in scene.formulas:
-                st.latex(formula)
-    controls.answer(scene.takeaway, scene.because)
 
 
 def offer_data(scene: Scene, name: str) -> None:
@@ -91,20 +74,12 @@ with side:
         help="The seed. Another number gives other data from the same world.",
     )
 
-scroll_to_top_of(lesson)
+# The buttons that change the lesson stand below it, and Streamlit keeps the scroll.
+st.components.v2.component("top", js=_TOP_SCRIPT)(key="lesson-top", data=lesson.name)
 with st.container(key="scene"):
     st.header(f"{list(LESSONS).index(lesson.name) + 1}. {lesson.question}", anchor=False)
     st.markdown(lesson.introduction)
-    left, right = st.columns([1.15, 1], gap="large")
-    with left:
-        settings = settings_of(lesson)
-    readouts = right.empty()
-    scene = lesson.scene(Run(seed, readouts.progress), **settings)
-    with readouts.container():
-        numbers = [KeyNumber(r.label, r.written(r.value), (), r.term) for r in scene.readouts]
-        if numbers:
-            controls.key_numbers(numbers)
-    show(scene, lesson.slug)
+    scene, chart = stage(lesson, seed)
 
 with side:
     offer_data(scene, f"simulated-{lesson.slug}")
@@ -113,3 +88,4 @@ for title, frame in scene.further.items():
     with st.expander(title):
         controls.table(frame, lesson.slug, height="content")
 glossary()
+chart.send_stops()
