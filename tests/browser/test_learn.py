@@ -12,13 +12,14 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
     for number, (name, lesson) in enumerate(all_lessons().items(), 1):
         if number > 1:
             app.main.evaluate("main => main.scrollTo(0, main.scrollHeight)")
-            app.press(f"Next: {name}")
-        expect(
-            app.main.get_by_role("heading", name=f"{number}. {lesson.question}")
-        ).to_be_in_viewport()
+            # Without waiting for the other stops, which take longer than the one on show.
+            app.main.get_by_role("button", name=f"Next: {name}").click()
+        app.main.locator(f".st-key-chart-{lesson.slug} .main-svg").first.wait_for()
+        expect(app.main.get_by_text(f"{number}. {lesson.question}")).to_be_in_viewport()
         assert app.main.evaluate("main => main.scrollTop") == 0
-        expect(app.main.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=1)
-        expect(app.main.locator(".chart-words")).to_be_in_viewport(ratio=1)
+        for part in ("plots", "words"):
+            shown = app.main.locator(f".st-key-chart-{lesson.slug} .chart-{part}")
+            expect(shown).to_be_in_viewport(ratio=1)
 
 
 def test_a_lesson_follows_the_drag_and_the_keys_and_its_link_reopens_it(new_visitor):
