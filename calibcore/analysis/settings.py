@@ -90,7 +90,7 @@ class Analysis:
     feature: Annotated[Names, _fitting("COL", "a column that the map may use")] = ()
     top_label: Annotated[bool, _fitting("", "fit yes/no methods to the top label alone")] = False
     plain: Annotated[bool, _fitting("", "vector and matrix scaling without a penalty")] = False
-    no_groups: Annotated[bool, _fitting("", "try no map that uses a group")] = False
+    no_groups: Annotated[bool, _fitting("", "offer no map that uses a group")] = False
     refit_all: Annotated[bool, _fitting("", "ship a map refitted on the scored rows too")] = False
 
     threshold: Annotated[float | None, _decisions("X", "the risk at which to act")] = None

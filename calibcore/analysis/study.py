@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from calibcore.analysis import caveats
 from calibcore.analysis.files import Disk, Files, named, parsed, read, shelved
@@ -17,17 +17,20 @@ from calibcore.core.flags import from_keywords
 from calibcore.core.phrases import listed
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
-from calibcore.diagnostics.assessment import Assessment, Caveat
+from calibcore.diagnostics.assessment import Assessment, Caveat, assess
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.diagnostics.opening import opening_binning
+from calibcore.diagnostics.verdict import verdict
 from calibcore.errors import InputError
 from calibcore.inference.bins import BinTable
 from calibcore.metrics.binned import monotone_bin_count
 from calibcore.reading import Ambiguity, RawFile, parse, resolve
 from calibcore.reading.formats.detection import FileLike
 from calibcore.recalibration import Comparison
-from calibcore.recalibration.datasets import Setup, compare_in_dataset
+from calibcore.recalibration.comparison import Veto
+from calibcore.recalibration.datasets import Setup, compare_in_dataset, search_fitting_rows
+from calibcore.recalibration.fitting import Settings
 from calibcore.shift import Shift, shift_between
 from calibcore.shift.datasets import WeightChoice
 
@@ -284,10 +287,19 @@ class Study:
     @property
     def comparison(self) -> Comparison | None:
         """None for a single case, which leaves nothing to hold out."""
-        if self.predictions.n < 2:
-            return None
-        comparison = compare_in_dataset(self.dataset, self.model, self.setup)
-        return as_advised(comparison, self.evaluation.assessment)
+        return None if self.predictions.n < 2 else self.compared()
+
+    def compared(self, **settings: Unpack[Settings]) -> Comparison:
+        """The recalibrators, with the advice that every surface gives."""
+        comparison = compare_in_dataset(self.dataset, self.model, self.setup, **settings)
+        assessment = self.evaluation.assessment
+        if comparison.chooser is None:
+            return as_advised(comparison, assessment)
+        rows = comparison.split.fitting.predictions
+        found = search_fitting_rows(self.dataset, comparison, self.setup)
+        view = rows.view_name(self.analysis.view and self.view_name)
+        on_fitting_rows = assess(rows, view, verdict(rows.view(view), self.tolerance), found)
+        return comparison.vetoed(_veto(on_fitting_rows), assessment.action)
 
     @property
     def file_names(self) -> dict[str, str]:
@@ -312,9 +324,13 @@ class Study:
 
 def as_advised(comparison: Comparison, assessment: Assessment) -> Comparison:
     """With no map advised where the assessment rules one out, whatever it would gain."""
+    return comparison.vetoed(_veto(assessment), assessment.action)
+
+
+def _veto(assessment: Assessment) -> Veto | None:
     if assessment.standing == "within tolerance":
-        return comparison.vetoed("within tolerance")
-    return comparison.vetoed("backwards") if assessment.action == "check outcome" else comparison
+        return "within tolerance"
+    return "backwards" if assessment.action == "check outcome" else None
 
 
 def _spelled(dataset: Dataset, conditions: Conditions) -> Conditions:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
+import shlex
+from dataclasses import asdict
 from textwrap import TextWrapper
 from typing import TYPE_CHECKING
 
@@ -33,15 +35,14 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 
 
 def run(args: argparse.Namespace) -> int:
-    from calibcore.analysis.study import as_advised
     from calibcore.cli.output import check_output, print_beside, write_output
     from calibcore.display.recalibration import text as words
     from calibcore.errors import InputError
     from calibcore.recalibration import fit_recalibrator
     from calibcore.recalibration.afterwards import afterwards
-    from calibcore.recalibration.datasets import compare_in_dataset, feature_rows
+    from calibcore.recalibration.datasets import feature_cases, offer
 
-    study = study_from(args).edited(need_labels=args.prevalence is None)
+    study = study_from(args) if args.prevalence is None else _with_any_labels(study_from(args))
     inputs = *study.analysis.inputs, args.analysis
     if args.save:
         check_output(args.save, inputs)
@@ -58,16 +59,18 @@ def run(args: argparse.Namespace) -> int:
     notes = [*dataset.notes, *setup.notes]
     report: dict[str, object] = {"model": predictions.name, "notes": notes}
     if args.method:
-        features = feature_rows(dataset, predictions, setup.features)
+        features = feature_cases(dataset, predictions, setup).features
         recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
         paragraphs, described = [], recalibrator.describe()
     else:
         assessment = study.evaluation.assessment
-        compared = compare_in_dataset(dataset, predictions.name, setup, **settings)
-        comparison = as_advised(compared, assessment)
+        comparison = study.compared(**settings)
         answer = words.answer(study, comparison)
         after = afterwards(comparison, dataset, study.view_name, setup.search)
         paragraphs = _summary(study, comparison, answer)
+        if offered := offer(dataset, comparison, setup):
+            flags = shlex.join(f"--feature={column}" for column in offered.columns)
+            paragraphs.insert(2, f"{_fill(words.offer_question(offered))}\nIf so, add {flags}")
         notes += comparison.notes
         runner_up = comparison.choice.runner_up
         frame = comparison.to_frame(study.view_name, binning)
@@ -79,11 +82,13 @@ def run(args: argparse.Namespace) -> int:
             "runner_up": runner_up and runner_up.method.name,
             "no_better_than_base_rate": comparison.choice.is_guessing,
             "split": comparison.split.kind,
+            "drift": comparison.drift and asdict(comparison.drift),
+            "offer": offered and offered._asdict(),
             "afterwards": {
                 "miscalibrated": after.verdict.miscalibrated,
                 "p_value": after.verdict.p_value,
                 "findings": [finding.to_dict() for finding in after.findings],
-                "text": answer.outlook,
+                "text": f"{answer.outlook} {answer.findings}".strip(),
             },
             "methods": json.loads(frame.to_json(orient="records", double_precision=15)),
             "not_fitted": {failure.method.name: failure.reason for failure in comparison.failures},
@@ -107,14 +112,25 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _with_any_labels(study: Study) -> Study:
+    """Read the file as `evaluate` does, and do without labels only where it finds none."""
+    from calibcore.reading.questions import MissingRole
+
+    try:
+        _ = study.dataset
+    except MissingRole:
+        return study.edited(need_labels=False)
+    return study
+
+
 def _summary(study: Study, comparison: Comparison, answer: Answer) -> list[str]:
     from calibcore.display.overview.terminal import aligned
     from calibcore.display.recalibration import text as words
 
     rows = words.leaderboard(comparison.ranked, study.view_name, study.binning, is_narrow=True)
     paragraphs = [
-        _fill(f"{answer.headline}. {answer.reason}"),
-        _fill(answer.outlook),
+        _fill(f"{answer.headline}. {answer.reason} {words.runner_up(comparison)}"),
+        _fill(f"{answer.outlook} {answer.findings}"),
         aligned([list(rows[0]), *(list(row.values()) for row in rows)]),
         _fill(words.basis(comparison)),
         "\n".join(f"- {failure.reason}" for failure in comparison.failures),

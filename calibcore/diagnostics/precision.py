@@ -4,6 +4,7 @@ An interval narrows with the root of the row count, whatever weights and cluster
 as the new rows are gathered like the old.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from calibcore.inference.estimate import Estimate
 
 ENOUGH_EVENTS = 100
 """Of the rarer outcome: the usual least for a validation."""
+RELATIVE = ("observed_expected",)
+"""Ratios, whose margin is a share of their value: ±0.1 around 0.1 would pin nothing down."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ def precision(view: View, key: str, estimate: Estimate, wanted: float) -> Precis
     # ECE's lower end also takes off its bias, and stops at 0.
     is_one_sided = estimate.noise is not None
     margin = estimate.high - estimate.value if is_one_sided else (estimate.high - estimate.low) / 2
+    if key in RELATIVE:
+        if estimate.low <= 0:
+            return Precision(key, wanted)
+        margin = math.log(estimate.high / estimate.low) / 2
     growth = (margin / wanted) ** 2
     rows, events = (roughly(growth * view.total(term)) for term in (sums.COUNT, sums.EVENT_COUNT))
     return Precision(key, wanted, margin, rows, events)

@@ -6,7 +6,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Standing, calibration_standing
-from calibcore.diagnostics.finding import Finding, SearchOptions
+from calibcore.diagnostics.finding import Finding, Search, SearchOptions
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.verdict import Verdict, verdict
 from calibcore.numerics.memo import memoised
@@ -53,15 +53,25 @@ def _afterwards(
     name, split = comparison.recommended, comparison.split
     held_out = searched = comparison.held_out_predictions(name)
     is_condensed = len(split.condensed.held_out.predictions) < len(split.scored.predictions)
-    if is_condensed and held_out.kind != "multiclass":
+    if is_condensed and not split.steps and held_out.kind != "multiclass":
         # Cells have no groups, and a sample would miss small ones. So many rows cannot flatter a
         # map of one score, even one that they were fitted on.
         searched = Outcome(comparison.in_sample(name).recalibrator, split.scored).predictions()
     findings = findings_in(dataset, searched, view_name, options)
+    if comparison.drift and comparison.drift.speed:
+        # The advice already says that the drift goes on.
+        findings = tuple(finding for finding in findings if finding.kind != "time")
     return Afterwards.of(name, held_out.view(view_name), findings, options.tolerance)
 
 
 def findings_in(
     dataset: Dataset, new: Predictions, view_name: str, options: SearchOptions
 ) -> tuple[Finding, ...]:
-    return search(replace(dataset, models={new.name: new}), new.name, view_name, options).findings
+    return search_rows(dataset, new, view_name, options).findings
+
+
+def search_rows(
+    dataset: Dataset, rows: Predictions, view_name: str | None, options: SearchOptions
+) -> Search:
+    """Search some predictions of the table's rows, in place of its models."""
+    return search(replace(dataset, models={rows.name: rows}), rows.name, view_name, options)

@@ -17,20 +17,25 @@ from calibcore.core.numerals import apart, number
 from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.core.result import Displayable
+from calibcore.diagnostics.assessment import Action, assess
+from calibcore.diagnostics.findings import search_predictions
+from calibcore.diagnostics.verdict import verdict
 from calibcore.errors import FitError, InputError
 from calibcore.numerics.arrays import Bools
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.contract import Options
+from calibcore.recalibration.drift import Drift
 from calibcore.recalibration.fitting import Fitter, Settings
 from calibcore.recalibration.methods import METHODS, NONE, Method, method_named
 from calibcore.recalibration.overlap import refuse_identical_rows, shared_subjects_note
 from calibcore.recalibration.recalibrator import Recalibrator
-from calibcore.recalibration.recommendation import Choice, choose
+from calibcore.recalibration.recommendation import SIMPLE, Choice, choose
 from calibcore.recalibration.result import Failure, Outcome, Result
 from calibcore.recalibration.splits import Cases, Split, joined
 
 Veto = Literal["within tolerance", "backwards", "harms the target"]
 
+_NEEDING_A_MAP = ("recalibrate", "avoid parts")
 _SHORTLIST = 5
 # Each fold's logarithms and fits are kept for the next method, if the scores are no more than this.
 _MOST_SHARED_VALUES = 4_000_000
@@ -58,6 +63,12 @@ class Comparison(Displayable):
         Whether the map to ship is fitted on the scored rows too.
     veto : str or None
         Why no map is advised, whatever it would gain.
+    action : str or None
+        What the model's assessment says to do, where one was made on the whole file.
+    drift : Drift or None
+        Where calibration changes with time, the rows that the map is fitted on and its `speed`.
+    chooser : Comparison or None
+        With a split of your own, the cross-validation on the fitting rows that picks the method.
     """
 
     split: Split
@@ -66,6 +77,9 @@ class Comparison(Displayable):
     notes: tuple[str, ...] = ()
     refits_on_all: bool = False
     veto: Veto | None = None
+    action: Action | None = None
+    drift: Drift | None = None
+    chooser: Comparison | None = None
     finished: dict[str, Result | Failure] = field(default_factory=dict)
 
     @classmethod
@@ -88,17 +102,16 @@ class Comparison(Displayable):
                 if not method.needs_features or split.fitting.features is not None
             ]
         chosen = {NONE, *(method_named(name).name for name in names)}
-        comparison = cls(split, tuple(m for m in METHODS.values() if m.name in chosen), settings)
-        if split.kind == "column" and split.shared_subjects:
-            return comparison.noting(shared_subjects_note(split.shared_subjects, unit))
-        return comparison
-
-    def noting(self, *notes: str) -> Comparison:
-        return replace(self, notes=(*notes, *self.notes))
+        methods, chooser = tuple(m for m in METHODS.values() if m.name in chosen), None
+        if split.kind in ("column", "file"):
+            chooser = cls(Split("folds", split.fitting, split.fitting), methods, settings)
+        shared = split.shared_subjects
+        notes = (shared_subjects_note(shared, unit),) if shared else ()
+        return cls(split, methods, settings, notes, chooser=chooser)
 
     @memoised()
-    def vetoed(self, veto: Veto) -> Comparison:
-        return replace(self, veto=veto)
+    def vetoed(self, veto: Veto | None, action: Action | None = None) -> Comparison:
+        return replace(self, veto=veto, action=action or self.action)
 
     def run(self) -> Iterator[Result | Failure]:
         """Each method's result, simplest first, as soon as it is ready."""
@@ -124,11 +137,10 @@ class Comparison(Displayable):
     def failures(self) -> list[Failure]:
         return [result for result in self.run() if isinstance(result, Failure)]
 
-    def shortlist(self, also: Iterable[str] = ()) -> list[Result]:
-        """The best five, the original, those that the advice names, and those named in `also`."""
+    def shortlist(self) -> list[Result]:
+        """The best five, and those that are `featured`."""
         best = [result for result in self.ranked if result is not self.original][:_SHORTLIST]
-        kept = [*best, self.original, self.choice.result, self.choice.runner_up]
-        return ranked(dict.fromkeys([*filter(None, kept), *map(self.result, also)]))
+        return ranked(dict.fromkeys([*best, *self.featured]))
 
     def to_frame(self, view: str | None = None, binning: Binning | None = None) -> pd.DataFrame:
         """The leaderboard. The view and the bins bear on ECE, MCE and AUROC alone."""
@@ -142,28 +154,63 @@ class Comparison(Displayable):
         if self.recommended == NONE:
             return f"no clear gain from {counted(self.n_tried, 'method')}"
         before, after = apart([self.original.log_loss, self.recommendation.log_loss], number, 4)
-        return f"use {self.recommended}, held-out log loss from {before} to {after}"
+        advice = f"use {self.recommended}" if self.needs_map else f"{self.recommended} is optional"
+        return f"{advice}, held-out log loss from {before} to {after}"
 
     @property
     def n_tried(self) -> int:
         return len(self.ranked) - 1
 
     @cached_property
+    def needs_map(self) -> bool:
+        """Whether the model has a fault that a map could mend. Otherwise any gain is optional."""
+        if self.action:
+            return self.action in _NEEDING_A_MAP
+        rows = self.split.both.predictions if self.split.kind == "column" else self.split.pooled
+        found = assess(rows, rows.view_name(), verdict(rows.view()), search_predictions(rows))
+        return found.action in _NEEDING_A_MAP
+
+    @property
+    def choosing(self) -> Comparison:
+        """The comparison that `choice` rests on, which never holds the user's test rows."""
+        return self.chooser or self
+
+    def choice_among(self, names: Iterable[str]) -> Choice:
+        """The others are not fitted, but still count among the methods tried."""
+        wanted, choosing = {NONE, *names}, self.choosing
+        results = [choosing.result(m.name) for m in self.methods if m.name in wanted]
+        original, *tried = (
+            result
+            for result in results
+            if isinstance(result, Result) and isinstance(self.result(result.method.name), Result)
+        )
+        return choose(original, tried, choosing.split, len(self.methods) - len(results))
+
+    @cached_property
     def choice(self) -> Choice:
-        original, *tried = (result for result in self.run() if isinstance(result, Result))
-        choice = choose(original, tried, self.split)
+        """Its results are those of `choosing`."""
+        choice, original = self.choice_among(METHODS), self.choosing.original
         if self.veto and choice.result is not original:
             return replace(choice, result=original, ground="vetoed", runner_up=choice.result)
         return choice
 
     @property
-    def recommendation(self) -> Result:
-        return self.choice.result
-
-    @property
     def recommended(self) -> str:
         """A method's name, or "none"."""
-        return self.recommendation.method.name
+        return self.choice.result.method.name
+
+    @property
+    def recommendation(self) -> Result:
+        return ranked([self.result(self.recommended)])[0]
+
+    @property
+    def featured(self) -> list[Result]:
+        """The original, the advice and the best simple method, or else the nearest rival."""
+        simple = [r for r in self.choosing.ranked if r.method.name in SIMPLE]
+        simple = [] if self.recommended in SIMPLE else simple[:1]
+        rivals = filter(None, [*simple, self.choice.runner_up, *self.choosing.ranked])
+        names = dict.fromkeys([NONE, self.recommended, *(r.method.name for r in rivals)])
+        return [result for result in map(self.result, names) if isinstance(result, Result)][:3]
 
     @property
     def original(self) -> Result:
@@ -173,7 +220,8 @@ class Comparison(Displayable):
     def refit(self, name: str | None = None, prevalence: float | None = None) -> Recalibrator:
         """The map to use, by default the recommended one.
 
-        After cross-validation it is fitted on every row, and otherwise on the fitting rows alone.
+        It is fitted on every row after cross-validation, on the latest rows under a drift, and
+        otherwise on the fitting rows alone.
         """
         fitter = self._fitter(
             self.split.both if self.refits_on_all else self.split.fitting, prevalence
@@ -271,7 +319,7 @@ def compare_recalibrators(
         Names from `METHODS`. By default, those that suit the data. "none" is always among them.
     fit_on : boolean array-like of shape (n,), or Predictions, optional
         The rows to fit on, leaving the rest to score; or a separate calibration set. The default
-        is five-fold stratified cross-validation.
+        is five-fold stratified cross-validation. The scored rows have no say in the advice.
     features, fit_features : DataFrame, optional
         Columns for feature-based calibration, with a row for each prediction, and for each row of
         a separate calibration set.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,21 @@ import pandas as pd
 from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import listed
 from calibcore.core.predictions import Predictions
-from calibcore.diagnostics.finding import SearchOptions
+from calibcore.diagnostics.finding import Search
+from calibcore.diagnostics.findings import search
+from calibcore.diagnostics.groups import readings
 from calibcore.errors import InputError
 from calibcore.numerics.memo import memoised
+from calibcore.recalibration.afterwards import search_rows
 from calibcore.recalibration.comparison import Comparison, split_by_masks
+from calibcore.recalibration.drift import changed_since, forward_split
 from calibcore.recalibration.fitting import Settings
 from calibcore.recalibration.overlap import checked_apart
 from calibcore.recalibration.recalibrator import Recalibrator
+from calibcore.recalibration.result import Failure
 from calibcore.recalibration.setup import SCORES_ONLY as SCORES_ONLY
-from calibcore.recalibration.setup import Faults, chosen_rows, faults_to_mend
 from calibcore.recalibration.setup import Setup as Setup
+from calibcore.recalibration.setup import chosen_rows
 from calibcore.recalibration.splits import Cases, Split
 
 _NAME = "calibrated"
@@ -34,53 +39,100 @@ def feature_rows(
     return dataset.table[list(columns)].iloc[predictions.table_rows] if columns else None
 
 
+def feature_cases(dataset: Dataset, predictions: Predictions, setup: Setup) -> Cases:
+    """With the chosen columns. Numbers that name groups, as on Breakdown, become categories."""
+    features = feature_rows(dataset, predictions, setup.features)
+    for name in setup.features:
+        if features is not None and features[name].dtype.kind in "iuf":
+            reading = setup.search.reading(name) or readings(dataset, name)[0]
+            features = features.astype({name: "category"}) if reading == "codes" else features
+    return Cases(predictions, features)
+
+
 def compare_in_dataset(
     dataset: Dataset, model: str, setup: Setup | None = None, **settings: Unpack[Settings]
 ) -> Comparison:
     """`compare_recalibrators` for one model. Every page with the same setup shares the result."""
     setup = setup or Setup()
+    follows_drift = setup.split != "folds" and not setup.fit_on
+    since = changed_since(dataset, model, setup.search) if follows_drift else None
     # Keyed on what was found, so that a new tolerance or a refit does not fit everything again.
-    plain = replace(setup, refit=False, search=SearchOptions())
-    comparison = _compare(dataset, model, plain, faults_to_mend(dataset, model, setup), **settings)
+    options = replace(setup.search, tolerance=None, columns=None)
+    plain = replace(setup, refit=False, groups=True, search=options)
+    comparison = _compare(dataset, model, plain, since, **setup.settings | settings)
     return _refitting(dataset, comparison) if setup.refit else comparison
 
 
-@memoised(keep=2)
+@memoised(keep=3)
 def _compare(
-    dataset: Dataset, model: str, setup: Setup, faults: Faults, **settings: Unpack[Settings]
+    dataset: Dataset, model: str, setup: Setup, since: str | None, **settings: Unpack[Settings]
 ) -> Comparison:
-    def cases_of(data: Dataset, predictions: Predictions) -> Cases:
-        features = feature_rows(data, predictions, setup.features or faults.columns)
-        if features is not None:
-            features = features.astype(dict.fromkeys(faults.as_codes, "category"))
-        return Cases(predictions, features)
-
-    cases = cases_of(dataset, dataset.models[model])
-    rows = chosen_rows(dataset, cases.predictions, setup, faults.since)
+    cases = feature_cases(dataset, dataset.models[model], setup)
+    rows, drift = chosen_rows(dataset, cases.predictions, setup), None
     scored, notes = cases if rows.scored.all() else cases.subset(rows.scored), list(rows.notes)
-    if faults.columns:
-        names = listed(faults.columns, show="“{}”".format)
-        notes.append(
-            f"Calibration differs by {names}, so maps that allow for that are compared too."
-        )
-    if rows.kind in ("column", "time"):
-        split = replace(split_by_masks(cases, rows.fitting, rows.scored), kind=rows.kind)
+    if rows.fitting is not None:
+        split = split_by_masks(cases, rows.fitting, rows.scored)
     elif len(scored.predictions) == 0:
         raise InputError("None of this model's rows are among those to score.")
     elif isinstance(other := setup.fit_on, Dataset):
         fitting = model_like(other, model, dataset)
         notes += checked_apart(other, fitting, dataset, scored.predictions)
-        split = Split("file", cases_of(other, fitting), scored)
+        split = Split("file", feature_cases(other, fitting, setup), scored)
+    elif since or setup.split == "time":
+        split, drift = forward_split(dataset, scored, since, setup.search.period)
     else:
         split = Split("folds", scored, scored)
-    return Comparison.of(split, setup.settings | settings).noting(*notes)
+    comparison = Comparison.of(split, settings)
+    return replace(comparison, notes=(*notes, *comparison.notes), drift=drift)
 
 
-@memoised(keep=1)
+@memoised(keep=2)
 def _refitting(dataset: Dataset, comparison: Comparison) -> Comparison:
     if comparison.split.kind == "file":
         raise InputError("To refit on the rows of both files, put them in one with a split column.")
-    return replace(comparison, refits_on_all=True)
+    return replace(comparison, refits_on_all=comparison.split.kind == "column")
+
+
+def search_fitting_rows(dataset: Dataset, comparison: Comparison, setup: Setup) -> Search:
+    """The findings that may bear on the choice of a map. No test row has a say in them."""
+    fitting, options = comparison.split.fitting.predictions, setup.search
+    if comparison.chooser is None:
+        return search(dataset, fitting.name, None, options)
+    source = setup.fit_on if isinstance(setup.fit_on, Dataset) else dataset
+    columns = options.columns and tuple(name for name in options.columns if name in source.table)
+    return _search_rows(source, fitting, None, replace(options, columns=columns))
+
+
+_search_rows = memoised(keep=2)(search_rows)
+
+
+class Offer(NamedTuple):
+    """What would be advised if the map could use `columns`, and the share of log loss it saves."""
+
+    columns: tuple[str, ...]
+    method: str
+    gain: float
+
+
+def offer(dataset: Dataset, comparison: Comparison, setup: Setup) -> Offer | None:
+    """Only the user knows if a column is there when predicting, and if it may be acted on."""
+    if setup.features or not setup.groups or comparison.veto:
+        return None
+    usable = {*dataset.roles.named("group"), dataset.predicted_column}
+    if isinstance(setup.fit_on, tuple):
+        usable -= {column for column, _ in setup.fit_on}
+    findings = search_fitting_rows(dataset, comparison, setup).findings
+    places = (place for finding in findings for place in finding.places)
+    if not (columns := tuple(dict.fromkeys(p.column for p in places if p.column in usable))):
+        return None
+    model, wider = comparison.split.scored.predictions.name, replace(setup, features=columns)
+    choosing = compare_in_dataset(dataset, model, wider, **comparison.settings).choosing
+    with_columns = [method.name for method in choosing.methods if method.needs_features]
+    chosen = choosing.choice_among([comparison.recommended, *with_columns]).result
+    without = choosing.result(comparison.recommended)
+    if not chosen.method.needs_features or isinstance(without, Failure):
+        return None
+    return Offer(columns, chosen.method.name, 1 - chosen.log_loss / without.log_loss)
 
 
 def model_like(dataset: Dataset, name: str, first: Dataset) -> Predictions:

@@ -20,7 +20,7 @@ WORTH_COMPLEXITY = 0.0075
 OUTCOMES_PER_PARAMETER = 3
 """Of the rarer outcome, or with many classes of mistakes, in the fitting rows."""
 
-_SIMPLE = ("temperature", "intercept", "platt")
+SIMPLE = ("temperature", "intercept", "platt")
 # Each fitted parameter is expected to cost this much total log loss on new rows.
 _COST_OF_A_PARAMETER = 0.5
 _LEAST_SKILL = 0.01
@@ -53,8 +53,8 @@ class Choice:
         return 0 < -(self.result.change.value or 0) < NEAR_TIE * self.result.log_loss
 
 
-def choose(original: Result, tried: Sequence[Result], split: Split) -> Choice:
-    """`tried` is in the registry's order, simplest first.
+def choose(original: Result, tried: Sequence[Result], split: Split, n_skipped: int = 0) -> Choice:
+    """`tried` is in the registry's order, simplest first. `n_skipped` more could have been tried.
 
     If the original is calibrated, held-out labels come out c times likelier under a map with
     probability at most 1 / c (Markov's inequality), so a gain is clear once c exceeds the number of
@@ -62,7 +62,7 @@ def choose(original: Result, tried: Sequence[Result], split: Split) -> Choice:
     be nearly impossible widens it, yet is the best evidence there is.
     """
     support = effective_rarer_count(split.condensed.fitting.predictions.view())
-    clear = [result for result in tried if _net_evidence(result) > math.log(len(tried) / ALPHA)]
+    clear = [r for r in tried if _net_evidence(r) > math.log((len(tried) + n_skipped) / ALPHA)]
     eligible = [r for r in clear if r.n_parameters * OUTCOMES_PER_PARAMETER <= support + 1e-6]
 
     chosen = original
@@ -74,7 +74,7 @@ def choose(original: Result, tried: Sequence[Result], split: Split) -> Choice:
             good_enough = _best(rivals).log_loss * (1 + NEAR_TIE)
             chosen = next(rival for rival in rivals if rival.log_loss <= good_enough)
 
-    best, simple = _best([original, *tried]), [r for r in tried if r.method.name in _SIMPLE]
+    best, simple = _best([original, *tried]), [r for r in tried if r.method.name in SIMPLE]
     ground: Ground
     runner_up: Result | None
     if chosen is original and clear:
@@ -96,7 +96,7 @@ def _best(results: Sequence[Result]) -> Result:
 
 def _tier(result: Result) -> int:
     """One or two parameters; the same for each class; any other map; one that needs columns."""
-    if result.method.name in _SIMPLE:
+    if result.method.name in SIMPLE:
         return int(result.n_parameters > 2)
     return 3 if result.method.needs_features else 2
 

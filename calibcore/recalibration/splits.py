@@ -90,15 +90,16 @@ class Folds:
 
 @dataclass(frozen=True, eq=False)
 class Split(Memoising):
-    """The rows that the maps are fitted on, and those that score them.
+    """The rows that the shipped map is fitted on, and those that score the methods.
 
-    With "folds" the two are the same rows, and are cross-validated. "time" is a split of ours, so
-    it also keeps each subject to one side. "column" and "file" are the user's, and taken as given.
+    With "folds" the two are the same rows, and are cross-validated. "time" is scored in `steps`,
+    each fitted on the rows just before. "column" and "file" are the user's, and taken as given.
     """
 
     kind: SplitKind
     fitting: Cases
     scored: Cases
+    steps: tuple[Pair, ...] = ()
 
     @cached_property
     def condensed(self) -> Pair:
@@ -107,9 +108,7 @@ class Split(Memoising):
 
     @property
     def both(self) -> Cases:
-        """Each row once, of a split of one table."""
-        if self.kind == "folds":
-            return self.fitting
+        """Each row once, of the user's split of one table."""
         sides = self.fitting, self.scored
         features = [side.features for side in sides if side.features is not None]
         rows = joined([side.predictions for side in sides])
@@ -118,27 +117,23 @@ class Split(Memoising):
     @property
     def is_thinned(self) -> bool:
         """Whether the comparison runs on a random sample, to stay quick."""
-        sides = zip(self.condensed, (self.fitting, self.scored), strict=True)
-        return any(used.predictions.n < whole.predictions.n for used, whole in sides)
+        is_fitting_thinned = self.condensed.fitting.predictions.n < self.fitting.predictions.n
+        return is_fitting_thinned or self.pooled.n < self.scored.predictions.n
 
     @cached_property
     def shared_subjects(self) -> int:
-        """How many subjects have rows on both sides of a split of one table."""
+        """How many subjects have rows on both sides of the user's split of one table."""
         first, second = (side.predictions.sampling.clusters for side in (self.fitting, self.scored))
-        if self.kind in ("folds", "file") or first is None or second is None:
+        if self.kind != "column" or first is None or second is None:
             return 0
         return int(np.count_nonzero(np.bincount(second[np.isin(second, first)])))
 
-    @property
-    def is_folded(self) -> bool:
-        return self.kind == "folds" or (self.kind == "time" and self.shared_subjects > 0)
-
     @cached_property
     def held_out(self) -> list[Cases]:
-        """Each fold's rows to score."""
-        if not self.is_folded:
-            return [self.condensed.held_out]
-        return [self._folds.held_out(fold) for fold in range(len(self._folds))]
+        """Each fold's or step's rows to score."""
+        if self.kind == "folds":
+            return [self._folds.held_out(fold) for fold in range(len(self._folds))]
+        return [pair.held_out for pair in self.steps or [self.single]]
 
     @cached_property
     def pooled(self) -> Predictions:
@@ -146,33 +141,21 @@ class Split(Memoising):
         return joined([cases.predictions for cases in self.held_out])
 
     def fitting_sides(self) -> Iterator[Cases]:
-        """Each fold's rows to fit on, and then those of `single` if they are other ones."""
-        if self.is_folded:
-            yield from (self._pair(self._folds, at).fitting for at in range(len(self._folds)))
-        yield self.single.fitting
+        """The rows to fit on for each of `held_out`. The last are always those of `single`."""
+        if self.kind == "folds":
+            yield from (self._folds.split(fold).fitting for fold in range(len(self._folds)))
+        yield from (pair.fitting for pair in self.steps or [self.single])
 
     @cached_property
     def single(self) -> Pair:
         """One pair to draw: pooled folds mix several maps in a bin, where their errors cancel."""
-        if not self.is_folded:
-            return self.condensed
-        return self._pair(Folds.of(self.condensed.held_out, 2), 0)
+        if self.kind == "folds":
+            return Folds.of(self.condensed.held_out, 2).split(0)
+        return self.steps[-1] if self.steps else self.condensed
 
     @cached_property
     def _folds(self) -> Folds:
         return Folds.of(self.condensed.held_out, FOLDS)
-
-    def _pair(self, folds: Folds, fold: int) -> Pair:
-        if self.kind == "folds":
-            return folds.split(fold)
-        later = folds.held_out(fold)
-        return Pair(_other_subjects(self.condensed.fitting, later), later)
-
-
-def _other_subjects(cases: Cases, held_out: Cases) -> Cases:
-    own, taken = (each.predictions.sampling.clusters for each in (cases, held_out))
-    assert own is not None and taken is not None
-    return cases.subset(~np.isin(own, taken))
 
 
 def joined(parts: list[Predictions]) -> Predictions:

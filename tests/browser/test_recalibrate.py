@@ -57,7 +57,7 @@ def test_every_download_and_the_code_shown_give_the_map_that_was_scored(
 def test_folds_or_a_calibration_file_replace_the_split_column(page, tmp_path):
     assert "Fitted on 400 rows of your split, and scored on 600" in page.text
     page.press("Options").page.get_by_text("Folds", exact=True).click()
-    assert "5 held-out folds of 1,000 rows" in page.settle().text
+    assert "Log loss is over 1,000 rows" in page.settle().text
 
     page.page.get_by_text("Calibration file", exact=True).click()
     assert "Add a calibration file" in page.settle().text

@@ -92,6 +92,28 @@ def test_a_feature_map_needs_its_columns(run):
     assert "'site'" in run("apply map.json new.csv -o out.csv", status=2)
 
 
+def test_a_group_joins_the_map_only_on_request(run):
+    labels, logits = binary_arrays(3_000, temperature=1)
+    site = np.array(list("abc") * 1_000)
+    write("sites.csv", label=labels, prob=expit(logits + 1.5 * (site == "a")), site=site)
+    assert "may you act on it? If so, add --feature=site" in run("recalibrate sites.csv --save m")
+    assert load_recalibrator("m").map.columns == ()
+    assert json.loads(run("recalibrate sites.csv --no-groups --json"))["offer"] is None
+    assert "If so" not in run("recalibrate sites.csv --feature=site --save m")
+    assert load_recalibrator("m").map.columns == ("site",)
+
+
+def test_a_prevalence_uses_the_labels_that_evaluate_finds(run):
+    write("odd.csv", defaulted=Y, prob=P)
+    write("bare.csv", prob=P)
+    routes = {"found": "odd.csv", "told": "odd.csv --label defaulted", "bare": "bare.csv"}
+    for name, more in routes.items():
+        run(f"recalibrate {more} --method intercept --prevalence 0.05 --save {name}")
+    found, told, bare = map(load_recalibrator, routes)
+    assert found.map == told.map != bare.map
+    assert bare.apply(P).mean() == pytest.approx(0.05)
+
+
 def test_own_splits(run):
     assert "your split" in run("recalibrate fit.csv --fit-where site=a")
     labels, logits = binary_arrays(200, seed=1)

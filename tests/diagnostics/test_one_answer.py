@@ -12,6 +12,7 @@ import pytest
 from scipy.special import expit, logit
 
 import calibcore as cc
+from calibcore.analysis.study import as_advised
 from calibcore.cli import main
 from calibcore.display.overview.measures import measure_value, written
 from calibcore.display.recalibration import text as words
@@ -82,9 +83,12 @@ def test_the_ranking_of_models_allows_for_the_tolerance(said):
 
 def test_a_map_is_optional_where_the_assessment_asks_for_none():
     study, other = (cc.audit(tempered(n, t)).study for n, t in ((60, 1), (3000, 2)))
-    assessment, answer = study.evaluation.assessment, words.answer(study, other.comparison)
+    assessment = study.evaluation.assessment
+    comparison = as_advised(other.comparison, assessment)
+    answer = words.answer(study, comparison)
     assert assessment.action == "gather data" and assessment.advice in answer.outlook
     assert answer.headline == "Temperature scaling scores better, but is optional"
+    assert answer.headline in comparison._repr_html_()
 
 
 def test_few_held_out_rows_do_not_vouch_for_a_map():

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -63,6 +64,7 @@ def test_confident_mistakes_are_not_put_down_to_luck_for_widening_the_interval(w
     assert found.recommended != "none"
     assert found.recommendation.change.high > 0
     assert "The size of the gain is uncertain" in words.reason(found)
+    assert not re.search("luck|chance", words.reason(found))
 
 
 def test_a_few_impossible_outcomes_are_not_put_down_to_luck():
@@ -110,12 +112,12 @@ def test_a_map_plots_without_its_data(kind):
     assert curve.y[0] > curve.x[0] and curve.y[-1] < curve.x[-1]
 
 
-def test_the_shortlist_holds_whatever_is_named_or_drawn():
+def test_the_shortlist_holds_the_best_and_whatever_is_featured():
     found = compare_recalibrators(simulated(300))
-    names = [result.method.name for result in found.shortlist(also=["histogram"])]
+    featured = [result.method.name for result in found.featured]
     best = [name for name in found.to_frame()["method"] if name != "none"][:5]
-    assert set(names) == {"none", "histogram", found.recommended, *best}
-    assert "histogram" not in set(found.to_frame()["method"])
+    assert featured[:2] == ["none", found.recommended] and len(set(featured)) == 3
+    assert {result.method.name for result in found.shortlist()} == {*featured, *best}
 
 
 def test_results_come_one_at_a_time_and_new_bins_refit_nothing(monkeypatch):

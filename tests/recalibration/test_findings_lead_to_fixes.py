@@ -8,7 +8,7 @@ from calibcore.display.recalibration import text as words
 from calibcore.recalibration import cells
 from calibcore.recalibration.afterwards import afterwards
 from calibcore.recalibration.applied import applied
-from calibcore.recalibration.datasets import Setup, compare_in_dataset
+from calibcore.recalibration.datasets import Setup, compare_in_dataset, offer
 from tests.recalibration.cases import multiclass_arrays
 
 N = 12_000
@@ -29,9 +29,14 @@ def advised(data, **setup):
     return comparison, afterwards(comparison, data)
 
 
-def test_a_group_that_is_off_gets_a_map_that_mends_it():
+def test_a_group_that_is_off_is_offered_a_map_that_mends_it():
     data = dataset(1.2 * (CLINIC == 17), clinic=CLINIC)
-    comparison, after = advised(data)
+    plain, _ = advised(data)
+    offered = offer(data, plain, Setup())
+    assert plain.refit().map.columns == () and offer(data, plain, Setup(groups=False)) is None
+    comparison, after = advised(data, features=offered.columns)
+    gain = 1 - comparison.recommendation.log_loss / plain.recommendation.log_loss
+    assert (offered.method, offered.gain) == ("features", pytest.approx(gain))
     assert (comparison.recommended, comparison.refit().map.columns) == ("features", ("clinic",))
     assert after.is_calibrated
     assert "It needs “clinic”" in words.reason(comparison)
@@ -45,7 +50,7 @@ def test_many_classes_get_a_temperature_for_each_group_which_changes_no_class():
     logits *= np.where(is_blurred, 3, 1)[:, None]
     columns = {f"logit_{k}": logits[:, k] for k in range(4)}
     data = read(pd.DataFrame({"y_true": labels, **columns, "blurred": is_blurred}))
-    comparison = compare_in_dataset(data, *data.models)
+    comparison = compare_in_dataset(data, *data.models, Setup(features=("blurred",)))
     assert comparison.recommended == "group-temperature"
     assert comparison.refit().map.temperatures[:2] == pytest.approx([1, 3], rel=0.08)
     assert comparison.recommendation.changed_classes == 0
@@ -55,7 +60,7 @@ def test_many_classes_get_a_temperature_for_each_group_which_changes_no_class():
 @pytest.mark.parametrize("most_rows", [N, 1_000])
 def test_a_group_that_is_left_off_is_reported_afterwards(most_rows, monkeypatch):
     monkeypatch.setattr(cells, "_MOST_ROWS", most_rows)
-    comparison, after = advised(dataset(0.5 + 1.2 * (CLINIC == 17), clinic=CLINIC), groups=False)
+    comparison, after = advised(dataset(0.5 + 1.2 * (CLINIC == 17), clinic=CLINIC))
     assert comparison.recommended == "intercept"
     assert [finding.label for finding in after.findings] == ["clinic: 17"]
 
@@ -64,17 +69,29 @@ def test_a_group_that_is_left_off_is_reported_afterwards(most_rows, monkeypatch)
 def test_after_a_drift_the_map_suits_the_latest_rows(columns):
     comparison, after = advised(dataset(0.8 * (MONTH >= 18), date=DATES, **columns))
     split = comparison.split
-    assert set(MONTH[split.fitting.predictions.rows]) == {18, 19, 20}
+    assert set(MONTH[split.fitting.predictions.rows]) == set(range(18, 24))
     assert set(MONTH[split.pooled.rows]) == {21, 22, 23}
-    assert split.is_folded == bool(columns)
+    assert len(split.steps) == 1 + bool(columns)
     assert comparison.refit().apply([0.5]) == pytest.approx([expit(0.8)], abs=0.04)
-    assert "since 2023-07-01" in comparison.notes[0] and not after.findings
+    assert comparison.drift.since == "2023-07-01" and not after.findings
+    assert "no clear trend" in words.staleness(comparison)
 
 
-def test_a_drift_that_goes_on_is_not_called_mended():
-    comparison, after = advised(dataset(0.1 * MONTH, date=DATES))
-    assert comparison.split.kind == "time" and after.verdict.miscalibrated
+def test_a_drift_that_goes_on_is_scored_forward_and_shipped_for_the_last_month():
+    shift = 0.15 * (MONTH - 13).clip(0)
+    comparison, after = advised(dataset(shift, date=DATES))
+    for earlier, later in comparison.split.steps:
+        assert MONTH[earlier.predictions.rows].max() < MONTH[later.predictions.rows].min()
+    shipped, truth = comparison.refit().apply(expit(LOGITS)), expit(LOGITS + shift)
+    assert shipped[MONTH == 23].mean() == pytest.approx(truth[MONTH == 23].mean(), abs=0.05)
+    assert comparison.drift.speed == pytest.approx(0.15 * 0.2, rel=0.25)
+    assert "5 points off within 2 months" in words.staleness(comparison)
     assert "still miscalibrated" in words.calibrated_afterwards(after)
+
+
+def test_a_fault_that_has_gone_gets_no_map():
+    comparison, _ = advised(dataset(1.0 * (MONTH < 12), date=DATES))
+    assert (comparison.recommended, comparison.drift.since) == ("none", "2023-01-01")
 
 
 def test_without_a_lasting_drift_time_splits_only_on_request():

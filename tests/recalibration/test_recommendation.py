@@ -60,7 +60,7 @@ def test_the_choice_its_ground_and_its_runner_up(gains, settings, expected):
 def test_the_default_sample_gets_a_temperature_and_hears_of_its_rival():
     found = compare_recalibrators(*read("sample_data/digits_network.csv").models.values())
     assert (found.recommended, found.recommendation.changed_classes) == ("temperature", 0)
-    assert found.choice.runner_up.method.title in words.reason(found)
+    assert found.choice.runner_up.method.title.lower() in words.runner_up(found)
 
 
 def test_eighty_rows_of_ten_classes_never_get_a_parameter_for_each(shared_data):
@@ -75,7 +75,7 @@ def test_a_bend_gets_a_flexible_method_and_the_cost_of_the_simple_one():
     y, z = binary_arrays(3_000, temperature=1)
     found = compare_recalibrators(y, expit(np.where(z > 0, 5 * z, z / 3)))
     assert found.choice.ground == "worth its complexity"
-    assert "The simple runner-up, Platt scaling, leaves it" in words.reason(found)
+    assert "the best simple method, Platt scaling, the log loss is" in words.runner_up(found)
 
 
 @pytest.mark.parametrize("arrays", [binary_arrays, multiclass_arrays])

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from calibcore import InputError, Predictions, read
+from calibcore.analysis import Study
+from calibcore.display.recalibration import text as words
 from calibcore.metrics.scores import log_loss
 from calibcore.recalibration import cells, compare_recalibrators, fit_recalibrator
-from calibcore.recalibration.datasets import Setup, compare_in_dataset
-from calibcore.recalibration.splits import Cases, Split
+from calibcore.recalibration.datasets import Setup, compare_in_dataset, offer
 from tests.recalibration.cases import binary_arrays, multiclass_arrays
 
 QUICK = ["temperature", "platt", "isotonic", "blend"]
@@ -43,12 +44,10 @@ def test_ten_copies_under_one_id_change_no_evidence(arrays, seed, temperature):
 
 @pytest.mark.parametrize("kind", ["folds", "time"])
 def test_no_subject_is_on_both_sides_of_a_split_of_ours(kind):
-    everyone = Cases(Predictions.from_logits(*binary_arrays(), clusters=np.arange(600) % 50))
-    is_early = np.arange(600) < 300
-    sides = [everyone] * 2 if kind == "folds" else map(everyone.subset, (is_early, ~is_early))
-    split = Split(kind, *sides)
-    pairs = list(zip(split.fitting_sides(), [*split.held_out, split.single.held_out], strict=True))
-    assert len(pairs) == 6
+    dates = pd.date_range("2024-01-01", periods=600).astype(str)
+    split = compared(table(patient_id=np.arange(600) % 50, date=dates), split=kind).split
+    pairs = list(zip(split.fitting_sides(), [*split.held_out, split.single.held_out], strict=False))
+    assert split.kind == kind and len(pairs) > 1
     for fitting, held_out in pairs:
         assert set(fitting.predictions.table_rows % 50).isdisjoint(held_out.predictions.rows % 50)
     assert sorted(split.pooled.rows) == list(split.scored.predictions.table_rows)
@@ -63,7 +62,34 @@ def test_one_subject_leaves_nothing_to_fit_on():
 def test_a_split_column_is_never_a_group_to_correct_by():
     frame = table(6_000, part=["train", "val", "test"] * 2_000)
     frame.loc[frame["part"] == "train", "prob"] **= 3
-    assert compared(frame).split.fitting.features is None
+    data = read(frame)
+    assert offer(data, compare_in_dataset(data, "prob"), Setup()) is None
+
+
+@pytest.mark.parametrize("route", ["column", "file"])
+@pytest.mark.parametrize("options", [{}, {"tolerance": 0.03}])
+def test_the_test_labels_change_neither_the_map_nor_the_offer(route, options):
+    frame = table(4_000, part=["val", "test"] * 2_000, site=list("aabbccdd") * 500)
+    is_test, p = frame["part"] == "test", frame["prob"]
+    chances = [expit(logit(p) / 2), p, 0.5, p**3, np.where(frame["site"] == "a", 0.8, p)]
+    answers = set()
+    for chance in chances:
+        drawn = np.random.default_rng(1).random(4_000) < chance
+        rows = frame.assign(label=np.where(is_test, drawn, frame["label"]).astype(int))
+        apart = {"fit_file": rows[~is_test]} if route == "file" else {}
+        study = Study.of(rows[is_test] if apart else rows, **apart, **options)
+        offered = offer(study.dataset, study.comparison, study.setup)
+        answers.add((study.comparison.refit().to_json(), offered))
+    assert len(answers) == 1 and study.comparison.recommended == "temperature"
+
+
+def test_a_map_that_does_not_help_the_test_rows_is_not_pressed():
+    fitting, test = (binary_arrays(2_000, seed=t, temperature=t) for t in (2, 1))
+    found = compare_recalibrators(
+        Predictions.from_logits(*test), fit_on=Predictions.from_logits(*fitting), methods=QUICK
+    )
+    assert words.headline(found).endswith("does not help the test rows")
+    assert "On the test rows, it raises the log loss" in words.reason(found)
 
 
 def test_subjects_on_both_sides_of_the_users_split_are_counted():

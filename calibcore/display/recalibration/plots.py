@@ -14,7 +14,7 @@ from calibcore.display.escaping import chart_text
 from calibcore.display.theme import GREY, colours, figure, line
 from calibcore.inference.bins import BinTable
 from calibcore.numerics.arrays import Floats
-from calibcore.recalibration import METHODS, Comparison, Recalibrator, Result
+from calibcore.recalibration import METHODS, Recalibrator
 from calibcore.recalibration.methods import BLEND, NONE
 from calibcore.recalibration.result import Outcome
 
@@ -31,21 +31,6 @@ def title_of(name: str) -> str:
     return "Original" if name == NONE else METHODS[name].title
 
 
-def named_in_advice(comparison: Comparison) -> list[Result]:
-    """The original, the recommended method and its runner-up."""
-    named = comparison.original, comparison.choice.result, comparison.choice.runner_up
-    return list(dict.fromkeys(filter(None, named)))
-
-
-def drawn_by_default(comparison: Comparison) -> list[str]:
-    """Beside the original and the advice: the four best-known methods, and any free sixth."""
-    n_classes = len(comparison.split.pooled.classes)
-    names = [name for name in _FAMILIAR if n_classes <= (METHODS[name].most_classes or n_classes)]
-    if comparison.recommended in (NONE, *names) and (rival := comparison.choice.runner_up):
-        names.append(rival.method.name)
-    return list(dict.fromkeys(names))
-
-
 def diagrams_figure(outcomes: Sequence[Outcome], view_name: str, binning: Binning) -> go.Figure:
     """Pass each result's `held_out`, or the comparison's `in_sample` of it."""
     tables, palette = _tables(outcomes, view_name, binning)
@@ -53,11 +38,11 @@ def diagrams_figure(outcomes: Sequence[Outcome], view_name: str, binning: Binnin
 
 
 def diagram_panels(
-    outcomes: Sequence[Outcome], view_name: str, binning: Binning
+    outcomes: Sequence[Outcome], view_name: str, binning: Binning, height: int = 330
 ) -> dict[str, go.Figure]:
     """The same as separate figures, for a page that stacks them when it is narrow."""
     tables, palette = _tables(outcomes, view_name, binning)
-    return panel_figures(tables, palette=palette)
+    return panel_figures(tables, palette=palette, height=height)
 
 
 def _tables(

@@ -6,6 +6,7 @@ from calibcore.analysis import Study
 from calibcore.display.blocks import Blocks, Chart, Table, Text
 from calibcore.display.recalibration import text as words
 from calibcore.display.recalibration.plots import diagrams_figure
+from calibcore.recalibration.datasets import offer
 from calibcore.recalibration.methods import NONE
 
 
@@ -15,7 +16,9 @@ def recalibration_section(study: Study) -> Blocks:
         return
     answer = words.answer(study, comparison)
     yield Text(answer.headline + ".", "finding")
-    yield Text(f"{answer.reason} {answer.outlook}")
+    yield Text(f"{answer.reason} {answer.outlook} {answer.findings}".strip())
+    if offered := offer(study.dataset, comparison, study.setup):
+        yield Text(words.offer_question(offered))
     if comparison.recommended != NONE:
         yield Text(words.fitted_map(comparison.refit(), study.evaluation.assessment))
         outcomes = [comparison.original.held_out, comparison.recommendation.held_out]
@@ -23,7 +26,7 @@ def recalibration_section(study: Study) -> Blocks:
             diagrams_figure(outcomes, study.view_name, study.diagram_binning).update_layout(
                 height=340
             ),
-            "Before and after, on rows that the correction was not fitted on.",
+            f"Before and after. {words.drawn_rows(study, comparison)}",
         )
     yield Table(
         pd.DataFrame(
@@ -31,11 +34,5 @@ def recalibration_section(study: Study) -> Blocks:
                 comparison.shortlist(), study.view_name, study.binning, is_narrow=True
             )
         ),
-        " ".join(
-            [
-                "Change is in log loss; below 0 is better.",
-                *comparison.notes,
-                words.basis(comparison),
-            ]
-        ),
+        f"Change is in log loss; below 0 is better. {words.small_print(comparison)}",
     )

@@ -1,29 +1,40 @@
 """A comparison of recalibrators in words."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from calibcore.analysis import Study
 from calibcore.core.binning import Binning
-from calibcore.core.numerals import MISSING, apart, number, percent, signed_points, with_interval
+from calibcore.core.numerals import (
+    MISSING,
+    apart,
+    number,
+    percent,
+    points,
+    signed_points,
+    with_interval,
+)
 from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import Predictions
 from calibcore.diagnostics.assessment import Assessment, Tone
 from calibcore.diagnostics.evidence import fault
+from calibcore.diagnostics.finding import Finding
 from calibcore.metrics.scores import clipped_rows
 from calibcore.recalibration import Comparison, Recalibrator, Result
 from calibcore.recalibration.afterwards import Afterwards, afterwards
 from calibcore.recalibration.applied import Applied
 from calibcore.recalibration.comparison import Veto
+from calibcore.recalibration.datasets import Offer
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 
-_NEEDING_A_MAP = ("recalibrate", "avoid parts")
 _PROPER_NAMES = ("Platt", "Venn", "Bayesian")
 _OBJECTIONS = {
-    "within noise": "which is within the noise",
-    "too slight": "which is too little to pay for a more complex map",
-    "too few rows": "but has more parameters than these rows support",
+    "within noise": "but that could be chance",
+    "too slight": "which is too little to be worth a more complex map",
+    "too few rows": "but it needs more rows than these to be trusted",
 }
 _VETOES: dict[Veto, str] = {
     "within tolerance": "No correction is needed to meet your tolerance",
@@ -44,26 +55,35 @@ class Answer(NamedTuple):
     outlook: str
     """How the model stands under the advice."""
     tone: Tone
+    findings: str
+    """The classes, groups and periods that are then still at fault."""
 
 
 def answer(study: Study, comparison: Comparison) -> Answer:
     """For the page, the report and the terminal. Only a map that mends a fault is pressed."""
     assessment, lead = study.evaluation.assessment, headline(comparison)
     has_map = comparison.recommended != NONE
-    if has_map and assessment.action in _NEEDING_A_MAP:
+    if has_map and comparison.needs_map:
         after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
         # The held-out rows say nothing of a target file or of other labels, so a warning stands.
         warnings = [f"{each.warning}. {each.advice}" for each in assessment.caveats if each.warning]
-        outlook = " ".join([calibrated_afterwards(after, study.view.event), *warnings])
-        is_mended = after.is_calibrated and not warnings
-        return Answer(lead, reason(comparison), outlook, "good" if is_mended else "neutral")
-    if has_map and not comparison.choice.is_guessing:
-        lead = f"{comparison.recommendation.method.title} scores better, but is optional"
-    elif assessment.action in (*_NEEDING_A_MAP, "gather data"):
+        rows = "the rows that followed each fit" if comparison.split.steps else "the held-out rows"
+        verdict = calibrated_afterwards(replace(after, findings=()), study.view.event, rows)
+        sentences = [staleness(comparison), verdict, *warnings]
+        is_mended = after.is_calibrated and not warnings and not _fails_its_test(comparison)
+        outlook = " ".join(filter(None, sentences))
+        tone: Tone = "good" if is_mended else "neutral"
+        return Answer(lead, reason(comparison), outlook, tone, _texts(after.findings))
+    is_wanting = comparison.needs_map or assessment.action == "gather data"
+    if is_wanting and not has_map and not comparison.veto:
         lead = "No correction is shown to help"
-    found = (finding.text for finding in assessment.findings)
-    outlook = " ".join([f"{assessment.headline}.", *found, assessment.advice])
-    return Answer(lead, reason(comparison), outlook, assessment.tone)
+    # That advice speaks of the cases named above, so the findings stay beside it.
+    sentences = [f"{assessment.headline}.", _texts(assessment.findings), assessment.advice]
+    return Answer(lead, reason(comparison), " ".join(filter(None, sentences)), assessment.tone, "")
+
+
+def _texts(findings: Sequence[Finding]) -> str:
+    return " ".join(finding.text for finding in findings)
 
 
 def for_page_one(study: Study) -> str:
@@ -73,16 +93,18 @@ def for_page_one(study: Study) -> str:
         return ""
     if comparison.recommended == NONE:
         no_gain = "None of the corrections that were tried gave a clear gain on these cases."
-        return no_gain if action in _NEEDING_A_MAP else ""
+        return no_gain if comparison.needs_map else ""
     chosen = comparison.recommendation
     after = afterwards(comparison, study.dataset, study.view_name, study.search_options)
     step = f"{in_a_sentence(chosen.method.title)}, a step added after the model"
-    lead = "The best correction is" if action in _NEEDING_A_MAP else "An optional correction is"
+    lead = "The best correction is" if comparison.needs_map else "An optional correction is"
+    verb = "raised" if _fails_its_test(comparison) else "cut"
     rest = "no fault was found afterwards" if after.is_calibrated else "some fault remained"
     return (
-        f"{lead} {step}. On cases kept back to test it, it cut the penalty for wrong probabilities "
-        f"(log loss) by {_gain(chosen, comparison.original)}, and {rest}."
-    )
+        f"{lead} {step}. On cases kept back to test it, it {verb} the penalty for wrong "
+        f"probabilities (log loss) by {_gain(chosen, comparison.original)}, and {rest}. "
+        f"{staleness(comparison)}"
+    ).strip()
 
 
 def headline(comparison: Comparison) -> str:
@@ -93,38 +115,83 @@ def headline(comparison: Comparison) -> str:
         return "The model does no better than the base rate"
     if method.name == NONE:
         return method.title
+    if _fails_its_test(comparison):
+        return f"{method.title} suits the fitting rows, but does not help the test rows"
+    if not comparison.needs_map:
+        return f"{method.title} scores better, but is optional"
     title = in_a_sentence(method.title)
     return f"Little to gain from {title}" if comparison.choice.is_slight else f"Use {title}"
 
 
+def _fails_its_test(comparison: Comparison) -> bool:
+    return comparison.recommendation.log_loss > comparison.original.log_loss
+
+
 def reason(comparison: Comparison) -> str:
-    """Why that is the recommendation. It may name the user's columns."""
-    choice = comparison.choice
-    if choice.is_guessing:
+    """What the recommended method does, and what it gains. It may name the user's columns."""
+    if comparison.choice.is_guessing:
         return _on_guessing(comparison)
-    if choice.result is comparison.original:
+    if comparison.recommended == NONE:
         return _on_doing_nothing(comparison)
-    chosen, original = choice.result, comparison.original
+    chosen, original = comparison.recommendation, comparison.original
+    rows = "the test rows" if comparison.chooser else "rows kept back to test it"
+    verb = "raises" if _fails_its_test(comparison) else "lowers"
     sentences = [
-        f"It lowers the held-out log loss by {_gain(chosen, original)}, "
-        f"{_from_to(original, chosen)}. That is too much to be luck, even with "
-        f"{counted(comparison.n_tried, 'method')} tried."
+        f"What it does: {in_a_sentence(chosen.method.meaning)}",
+        f"On {rows}, it {verb} the log loss by {_gain(chosen, original)}.",
     ]
     if impossible := clipped_rows(comparison.split.pooled):
         rows = counted(impossible, "row")
         sentences += [f"The original gave no chance at all to what happened in {rows}."]
-    elif chosen.change.side_of(0) == 0:
-        sentences += ["The size of the gain is uncertain: its interval reaches 0."]
+    elif verb == "lowers" and chosen.change.side_of(0) == 0:
+        sentences += ["The size of the gain is uncertain, and on new cases it may be small."]
     if columns := chosen.held_out.recalibrator.map.columns:
-        sentences += [f"It needs {listed(columns, show='“{}”'.format)} for each new case."]
-    if (other := choice.runner_up) and choice.ground in _OBJECTIONS:
-        objection = _OBJECTIONS[choice.ground]
-        sentences += [f"{other.method.title} is {_gain(other, chosen)} lower, {objection}."]
-    elif other:
-        cost = percent(other.log_loss / chosen.log_loss - 1, 1)
-        title = in_a_sentence(other.method.title)
-        sentences += [f"The simple runner-up, {title}, leaves it {cost} higher."]
+        sentences += [f"It needs {_names(columns)} for each new case."]
     return " ".join(sentences)
+
+
+def runner_up(comparison: Comparison) -> str:
+    """Why the recommended method is preferred to its nearest rival; empty if it has none."""
+    chosen, other = comparison.choice.result, comparison.choice.runner_up
+    if other is None or chosen.method.name == NONE:
+        return ""
+    title, rows = in_a_sentence(other.method.title), _on_fitting_rows(comparison)
+    if objection := _OBJECTIONS.get(comparison.choice.ground):
+        return f"With {title} the log loss is {_gain(other, chosen)} lower{rows}, {objection}."
+    cost = _gain(other, chosen)
+    return f"With the best simple method, {title}, the log loss is {cost} higher{rows}."
+
+
+def staleness(comparison: Comparison) -> str:
+    """Under a drift, which rows the map is fitted on and how long it will last."""
+    if (drift := comparison.drift) is None or comparison.recommended == NONE:
+        return ""
+    fitted = f"The map is fitted on the rows from {drift.fitted_from} on."
+    if not drift.speed:
+        return f"{fitted} They show no clear trend, but check it again as outcomes arrive."
+    life = math.ceil(drift.stale_error / drift.speed)
+    within = f"a {drift.period}" if life == 1 else counted(life, drift.period)
+    return (
+        f"{fitted} The true rates are moving by about {points(drift.speed)} a {drift.period}, so "
+        f"it will be {points(drift.stale_error)} off within {within}. Fit it again before then."
+    )
+
+
+def offer_question(offer: Offer) -> str:
+    subject = "Is that column" if len(offer.columns) == 1 else "Are those columns"
+    return (
+        f"A map that also uses {_names(offer.columns)} would lower the log loss by "
+        f"{percent(offer.gain, 1)} more. {subject} known when predicting, and may you act on "
+        f"{'it' if len(offer.columns) == 1 else 'them'}?"
+    )
+
+
+def _names(columns: Sequence[str]) -> str:
+    return listed(columns, show="“{}”".format)
+
+
+def _on_fitting_rows(comparison: Comparison) -> str:
+    return " on the fitting rows" if comparison.chooser else ""
 
 
 def _on_guessing(comparison: Comparison) -> str:
@@ -135,35 +202,34 @@ def _on_guessing(comparison: Comparison) -> str:
     )
     if method.name == NONE:
         return f"{text}."
-    change = _from_to(comparison.original, comparison.recommendation)
+    change = _from_to(comparison.choosing.original, comparison.choice.result)
     return f"{text}: {in_a_sentence(method.title)} takes the loss {change}."
 
 
 def _on_doing_nothing(comparison: Comparison) -> str:
-    best, tried = comparison.choice.runner_up, counted(comparison.n_tried, "method")
-    if comparison.n_tried == 0:
+    best, choosing = comparison.choice.runner_up, comparison.choosing
+    loss = f"the log loss{_on_fitting_rows(comparison) or ' on rows kept back to test it'}"
+    if choosing.n_tried == 0:
         return "No method could be fitted to these rows."
     if best is None:
-        return f"Of the {tried} tried, none lowers the held-out log loss."
+        return f"No method lowers {loss}."
+    gain = f"{best.method.title} would lower {loss} by {_gain(best, choosing.original)}"
     if comparison.choice.ground == "vetoed":
-        lower = _gain(best, comparison.original)
-        return f"{best.method.title} would lower the held-out log loss by {lower}."
-    gain = f"lowers the held-out log loss by {_gain(best, comparison.original)}"
+        return f"{gain}."
     if comparison.choice.ground == "too few rows":
         return (
-            f"{best.method.title} {gain}, but {_rows(comparison.split.fitting.predictions)} hold "
-            f"too few of the rarer outcome for its {counted(best.n_parameters, 'parameter')}. It "
-            "could do harm on new cases, so gather more first."
+            f"{gain}, but {_rows(comparison.split.fitting.predictions)} hold too few of the rarer "
+            "outcome to fit it safely. It could do harm on new cases, so gather more first."
         )
-    pooled, doubt = comparison.split.pooled, "could be luck"
+    pooled, doubt = choosing.split.pooled, "could be chance"
     if clipped_rows(pooled) or pooled.view().rounding_step:
         doubt += ", or come from how the scores were rounded"
-    title = in_a_sentence(best.method.title)
-    return f"The best of {tried}, {title}, {gain}, which on {_rows(pooled)} {doubt}."
+    return f"{gain}, but with {_rows(pooled)} that {doubt}."
 
 
 def _gain(result: Result, other: Result) -> str:
-    return percent(1 - result.log_loss / other.log_loss, 1)
+    """The size of the difference in log loss, as a share of `other`'s."""
+    return percent(abs(1 - result.log_loss / other.log_loss), 1)
 
 
 def _from_to(before: Result, after: Result) -> str:
@@ -209,23 +275,47 @@ def applied_reason(applied: Applied) -> str:
 
 def basis(comparison: Comparison) -> str:
     """Which rows the numbers come from."""
-    split = comparison.split
+    split, drift = comparison.split, comparison.drift
     fitted, scored = _rows(split.condensed.fitting.predictions), _rows(split.pooled)
     if split.kind == "folds":
-        text = f"Losses and changes are over {len(split.held_out)} held-out folds of {scored}."
+        text = f"Log loss is over {scored}, each scored by a map that was fitted on the others."
     elif split.kind == "time":
-        text = f"Fitted on an earlier {fitted}, and scored on a later {scored}."
+        text = f"Log loss is over the latest {scored}, each scored by a map of the rows before."
     else:
         source = "the calibration file" if split.kind == "file" else "your split"
-        text = f"Fitted on {fitted} of {source}, and scored on {scored} that the fits did not see."
-    if split.is_folded:
-        if (sampling := split.pooled.sampling).n_clusters:
-            text += f" No {sampling.unit} is both fitted on and scored."
-        half = counted(split.single.held_out.predictions.n, "row")
-        text += f" ECE, MCE, AUROC and diagrams are from one held-out half, of {half}."
+        text = (
+            f"Fitted on {fitted} of {source}, and scored on {scored} that had no say in the fit "
+            "or in the choice of method."
+        )
+    if drift and drift.since:
+        text += f" Calibration changed at {drift.since}, so earlier rows are left out."
+    if not comparison.chooser and (sampling := split.pooled.sampling).n_clusters:
+        text += f" No {sampling.unit} is both fitted on and scored."
+    if not comparison.chooser:
+        text += f" ECE, MCE, AUROC and diagrams are of {_drawn(comparison)}."
     if split.is_thinned:
         text += " These are a random sample, for speed; a saved map is not."
     return text
+
+
+def small_print(comparison: Comparison) -> str:
+    return " ".join(filter(None, [runner_up(comparison), *comparison.notes, basis(comparison)]))
+
+
+def drawn_rows(study: Study, comparison: Comparison) -> str:
+    """Which rows the diagrams show, and why the original's ECE is not the Overview's."""
+    here = comparison.original.held_out.table(study.view_name, study.binning).ece
+    here_text, whole_text = percent(here, 2), percent(study.table.ece, 2)
+    text = f"Drawn on {_drawn(comparison)}, which the maps were not fitted on"
+    if here_text == whole_text:
+        return f"{text}."
+    return f"{text}. So the original's ECE is {here_text} here, and {whole_text} on all rows."
+
+
+def _drawn(comparison: Comparison) -> str:
+    rows = counted(comparison.split.single.held_out.predictions.n, "row")
+    parts = {"folds": f"a random half ({rows})", "time": f"{rows} of the latest dates"}
+    return parts.get(comparison.split.kind, f"the test set ({rows})")
 
 
 def leaderboard(

@@ -33,6 +33,7 @@ _HELP = {
     "In-sample log loss": _FLATTERED,
     "In-sample ECE": _FLATTERED,
 }
+_DETAIL = ("Brier", "MCE (by chance)", "AUROC")
 _ROOM_NEEDED = {
     "Brier": "wide",
     "AUROC": "wide",
@@ -52,19 +53,25 @@ def fill_in(comparison: Comparison, study: Study) -> None:
                 st.progress(done / len(comparison.methods), text)
                 if so_far := ranked(comparison.finished.values()):
                     table(so_far, study)
+            comparison.choosing.result(method.name)
             comparison.result(method.name)
     slot.empty()
 
 
-def methods(comparison: Comparison, shown: Sequence[Result], study: Study, in_sample: bool) -> None:
-    """`shown` in a table, and the others one click down."""
-    flattered = comparison if in_sample else None
-    table(shown, study, comparison.recommendation, flattered)
-    rest, failures = [r for r in comparison.ranked if r not in shown], comparison.failures
+def methods(
+    comparison: Comparison, names: Sequence[str], study: Study, in_sample: bool, findings: str
+) -> None:
+    """The named methods in brief, and every method and column one click down."""
+    flattered, advised = comparison if in_sample else None, comparison.recommendation
+    shown = [result for result in map(comparison.result, names) if isinstance(result, Result)]
+    table(shown, study, advised, flattered, leaving_out=_DETAIL)
+    if findings:
+        controls.say(f"Still off afterwards: {findings}")
+    controls.say(words.small_print(comparison), small=True)
+    every, failures = ranked(dict.fromkeys([*comparison.ranked, *shown])), comparison.failures
 
     def draw() -> None:
-        if rest:
-            table(rest, study, in_sample_of=flattered)
+        table(every, study, advised, flattered)
         for failure in failures:
             controls.say(failure.reason, small=True)
         controls.csv_download(
@@ -74,7 +81,7 @@ def methods(comparison: Comparison, shown: Sequence[Result], study: Study, in_sa
             quiet=True,
         )
 
-    label = f"Other methods ({len(rest) + len(failures)}"
+    label = f"All methods and measures ({len(every) - 1 + len(failures)}"
     label += f", of which {len(failures)} not fitted)" if failures else ")"
     widgets.lazy_expander(label, draw, "other_methods")
 
@@ -84,12 +91,15 @@ def table(
     study: Study,
     recommended: Result | None = None,
     in_sample_of: Comparison | None = None,
+    leaving_out: Sequence[str] = (),
 ) -> None:
     """Plain HTML, which can mark a row and draws at once. No cell holds users' text."""
     settings = study.view_name, study.binning
     rows, body = words.leaderboard(results, *settings), ""
     for row, result in zip(rows, results, strict=True):
         method = result.method
+        for column in leaving_out:
+            del row[column]
         if in_sample_of:
             row |= words.in_sample_cells(in_sample_of.in_sample(method.name), *settings)
         (_, title), *cells = row.items()

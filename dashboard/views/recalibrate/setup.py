@@ -6,11 +6,9 @@ import pandas as pd
 from streamlit.delta_generator import DeltaGenerator
 
 from calibcore.analysis import Study
-from calibcore.analysis.study import as_advised
 from calibcore.core.dataset import Dataset
 from calibcore.core.filtering import Conditions, by_column
 from calibcore.recalibration import Comparison
-from calibcore.recalibration.datasets import compare_in_dataset
 from dashboard import controls, session, widgets
 from dashboard.data.row_filter import values_of
 from dashboard.data.second_file import second_dataset
@@ -40,7 +38,7 @@ def chosen_comparison(
         if source == "column":
             _split(study, columns)
         if columns:
-            _features(study, columns)
+            _features(columns)
         if study.predictions.kind == "multiclass":
             targets = {False: "Each class", True: "Top label only"}
             widgets.switch("Fit yes/no methods to", targets, "top_label")
@@ -54,8 +52,7 @@ def chosen_comparison(
             label = "Calibration file: the same model's labelled predictions on other cases"
             if second_dataset("fit_file", label) is None:
                 return None
-    comparison = compare_in_dataset(dataset, study.model, study.setup)
-    return as_advised(comparison, study.evaluation.assessment)
+    return study.compared()
 
 
 def _columns(dataset: Dataset) -> list[str]:
@@ -112,14 +109,14 @@ def _rows(dataset: Dataset, column: str, key: str, conditions: Conditions) -> No
     )
 
 
-def _features(study: Study, columns: list[str]) -> None:
+def _features(columns: list[str]) -> None:
     chosen = widgets.several(
-        "Columns for feature-based calibration",
+        "Columns that the map may use",
         columns,
         "feature",
-        placeholder="None" if study.analysis.no_groups else "Those in which a group is off",
+        placeholder="None: the scores alone",
         help="Adds a method whose correction also depends on these. Choose only columns that are "
-        "known when the prediction is made.",
+        "known when the prediction is made, and that may be acted on.",
     )
     if not chosen:
-        widgets.toggle("Never correct by group", "no_groups")
+        widgets.toggle("Never offer to correct by group", "no_groups")

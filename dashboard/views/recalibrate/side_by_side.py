@@ -5,16 +5,19 @@ import streamlit as st
 from calibcore.analysis import Study
 from calibcore.core.phrases import counted
 from calibcore.display.recalibration import text as words
-from calibcore.display.recalibration.plots import diagram_panels, drawn_by_default, maps_figure
+from calibcore.display.recalibration.plots import diagram_panels, maps_figure
 from calibcore.recalibration import METHODS, Comparison, Failure
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 from dashboard import controls, widgets
 
+# With the advice above them and their rows below, they fit a laptop's first screen.
+_HEIGHT = 250
+
 
 def chosen_methods(comparison: Comparison) -> list[str]:
-    """The original and the recommended method, then the user's choice of any others."""
-    always = [NONE, comparison.recommended]
+    """The featured methods, then the user's choice of any others."""
+    always = [result.method.name for result in comparison.featured]
     is_multiclass = comparison.split.pooled.kind == "multiclass"
     others = {
         name: method.title
@@ -26,7 +29,6 @@ def chosen_methods(comparison: Comparison) -> list[str]:
         "Methods to draw",
         others,
         "methods",
-        default=[name for name in drawn_by_default(comparison) if name in others],
         placeholder="Add methods to draw",
         label_visibility="collapsed",
         wrap=True,
@@ -34,20 +36,22 @@ def chosen_methods(comparison: Comparison) -> list[str]:
     return list(dict.fromkeys([*always, *names]))
 
 
-def diagrams(comparison: Comparison, names: list[str], study: Study, in_sample: bool) -> None:
+def diagrams(comparison: Comparison, names: list[str], study: Study) -> None:
     held_out = []
     for result in map(comparison.result, names):
         if isinstance(result, Failure):
             controls.say(result.reason, small=True)
         else:
             held_out.append(result.held_out)
-    settings = study.view_name, study.binning
-    controls.panels(diagram_panels(held_out, *settings), "held-out-diagrams")
-    controls.say(words.basis(comparison), small=True)
-    if in_sample:
-        st.subheader("In-sample: scored on the rows that it was fitted on", anchor=False)
-        flattered = _in_sample(comparison, names)
-        controls.panels(diagram_panels(flattered, *settings), "in-sample-diagrams")
+    panels = diagram_panels(held_out, study.view_name, study.binning, _HEIGHT)
+    controls.panels(panels, "held-out-diagrams")
+    controls.say(words.drawn_rows(study, comparison), small=True)
+
+
+def in_sample_diagrams(comparison: Comparison, names: list[str], study: Study) -> None:
+    st.subheader("In-sample: scored on the rows that it was fitted on", anchor=False)
+    panels = diagram_panels(_in_sample(comparison, names), study.view_name, study.binning, _HEIGHT)
+    controls.panels(panels, "in-sample-diagrams")
 
 
 def maps(comparison: Comparison, names: list[str], study: Study) -> None:
