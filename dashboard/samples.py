@@ -58,6 +58,12 @@ _IN_ORDER = (
         "language_model.jsonl",
     ),
     Sample(
+        "questions",
+        "Simulated: three questions",
+        "A decision model answers three typed questions about each of 600 support tickets.",
+        "simulated_questions.jsonl",
+    ),
+    Sample(
         "drift",
         "Simulated: loans that drift",
         "Default probabilities by rating grade over two years. Defaults rise from March 2024.",

@@ -52,7 +52,38 @@ def drift() -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def questions() -> pd.DataFrame:
+    """A decision model's log, with each question's gold label beside its answers."""
+    rng = np.random.default_rng(0)
+    teams, moods = ["billing", "sales", "technical"], ["calm", "annoyed", "angry"]
+
+    def pick(options: list[str], sharpness: float) -> tuple[str, dict[str, object]]:
+        chances = rng.dirichlet([1 / sharpness] * len(options))
+        shares = dict(zip(options, chances.round(2).tolist(), strict=True))
+        confidence = (max(shares.values()) - 1 / len(options)) / (1 - 1 / len(options))
+        answer = {"probabilities": shares, "confidence": round(confidence, 2)}
+        return str(rng.choice(options, p=chances)), answer
+
+    def ticket(number: int) -> dict[str, object]:
+        (team, by_team), (mood, by_mood) = pick(teams, 10), pick(["0", "1", "2"], 3)
+        log_odds = rng.normal(-1, 3.5)
+        legend = {"legend": dict(enumerate(moods))}
+        answers = {
+            "team": {"type": "choice", **by_team},
+            "refund": {"type": "noul", "noul": round(float(expit(1.8 * log_odds)), 2)},
+            "mood": {"type": "score", **legend, **by_mood},
+        }
+        if rng.random() < 0.02:
+            answers["mood"] = {"type": "refusal"}
+        label = {"team": team, "refund": bool(rng.random() < expit(log_odds)), "mood": int(mood)}
+        channel = str(rng.choice(["chat", "email"]))
+        return {"id": number, "channel": channel, "label": label, "answers": answers}
+
+    return pd.DataFrame(map(ticket, range(1, 601)))
+
+
 if __name__ == "__main__":
+    questions().to_json(FOLDER / "simulated_questions.jsonl", orient="records", lines=True)
     for make in (calibrated, repeats, drift):
         path = FOLDER / f"simulated_{make.__name__}.csv"
         make().to_csv(path, index=False, lineterminator="\n")

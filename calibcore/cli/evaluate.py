@@ -9,7 +9,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from calibcore.cli.options import add_settings, study_from
+from calibcore.core.phrases import listed
 from calibcore.display.escaping import terminal_text
+from calibcore.errors import InputError
 
 if TYPE_CHECKING:
     from calibcore.analysis import Study
@@ -25,6 +27,12 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("files", nargs="*", metavar="FILE", help="predictions; one or more models")
     add("--all", action="store_true", help="print every measure")
     add("--json", action="store_true", help="print everything as strict JSON")
+    add(
+        "--target-accuracy",
+        action="append",
+        metavar="X",
+        help="give the threshold from which answers are right this often, such as 0.95",
+    )
 
     add = parser.add_argument_group(
         "gates", "The exit status is 1 if any model fails one."
@@ -42,17 +50,17 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 
 
 def run(args: argparse.Namespace) -> int:
-    from calibcore.diagnostics.evaluation import results_to_dict
+    from calibcore.analysis.tasks import every_model, results
     from calibcore.diagnostics.gate import Requirement, required
 
     rules = [] if args.max_ece is None else [Requirement("ece", high=args.max_ece)]
     rules += map(Requirement.parse, args.require)
     study = study_from(args)
-    studies = [
-        each
-        for task in study.of_each_task
-        for each in ((task,) if args.model else task.of_each_model)
-    ]
+    if (rules or args.baseline) and study.has_task_table and study.whole.unscored:
+        unscored = listed(study.whole.unscored)
+        raise InputError(f"A gate cannot judge {unscored}, with no figures. Choose with --task.")
+    studies = every_model(study, only_chosen=bool(args.model))
+    with_thresholds = bool(args.target_accuracy)
     evaluations = {each.title: each.evaluation for each in studies}
     gates = {name: [required(each, rule) for rule in rules] for name, each in evaluations.items()}
     if args.baseline:
@@ -61,17 +69,18 @@ def run(args: argparse.Namespace) -> int:
         gates = {name: [*own, compared[name]] for name, own in gates.items()}
 
     if args.json:
-        results = results_to_dict(study.dataset, list(evaluations.values()))
-        for model, own in zip(results["models"], gates.values(), strict=True):
+        found = results(study, studies, with_thresholds=with_thresholds)
+        for model, own in zip(found["models"], gates.values(), strict=True):
             if own:
                 model["gates"] = list(map(asdict, own))
             if args.max_ece is not None:
                 model["gate"] = asdict(own[0]) | {"max_ece": args.max_ece}
-        print(json.dumps(results, indent=2, allow_nan=False))
+        print(json.dumps(found, indent=2, allow_nan=False))
     else:
         from calibcore.display.overview.terminal import text_summary
 
-        print(terminal_text(text_summary(study.dataset, list(evaluations.values()), args.all)))
+        text = text_summary(study, studies, in_full=args.all, with_thresholds=with_thresholds)
+        print(terminal_text(text))
     if lines := [f"{name}: {gate.text}" for name, own in gates.items() for gate in own]:
         print(terminal_text("\n" + "\n".join(lines)), file=sys.stderr if args.json else sys.stdout)
     return 0 if all(gate.passed for own in gates.values() for gate in own) else GATE_FAILED
@@ -80,7 +89,6 @@ def run(args: argparse.Namespace) -> int:
 def _against_baseline(study: Study, path: str) -> dict[str, Gate]:
     """The files are read together, so that their cases are paired as any models' are."""
     from calibcore.diagnostics.gate import against_baseline
-    from calibcore.errors import InputError
     from calibcore.recalibration.datasets import model_like
 
     ours, baseline = study.unfiltered, study.edited(target=(path,)).second("target")

@@ -73,6 +73,8 @@ class Dataset:
     """Its name, where the files hold several tasks."""
     tasks: Mapping[str, "Dataset"] = field(default_factory=dict)
     """Every task by name, where there are several. Each has its own classes, outcome and roles."""
+    n_tasks: int = 1
+    """How many tasks the files hold, this one included. A search allows for their number."""
     unscored: Mapping[str, str] = field(default_factory=dict)
     """Why each of the files' other tasks has no figures."""
     refused: Bools | None = None

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +23,9 @@ from calibcore.errors import InputError
 from calibcore.inference.tally import ALPHA, Tally
 from calibcore.numerics.arrays import Bools, Floats
 from calibcore.numerics.memo import memoised
+
+# How many times the present number of labels, in steps of 2%.
+_GROWTH = np.geomspace(1.02, 10_000, 465).tolist()
 
 
 @dataclass(frozen=True)
@@ -132,14 +138,66 @@ def abstention(
 @memoised(keep=64)
 def _abstention(view: View, target: float, alpha: float) -> Abstention:
     curve = rejection_curve(view)
-    trials = Tally.above(view, curve.cuts).trials(np.asarray(target))
+    passed = _proven(curve, _trials(view, target), target, alpha)
+    rule, apparent = (_widest(view, curve, usable) for usable in (passed, _apparent(curve, target)))
+    return Abstention(target, alpha, rule, apparent, curve)
+
+
+def _trials(view: View, target: float) -> Floats:
+    return Tally.above(view, rejection_curve(view).cuts).trials(np.asarray(target))
+
+
+def _apparent(curve: RejectionCurve, target: float) -> Bools:
+    return curve.accuracy >= target * (1 - 1e-12)
+
+
+def _proven(curve: RejectionCurve, trials: Floats, target: float, alpha: float) -> Bools:
     right = curve.accuracy * trials
     p_values = np.where(right > 0, betainc(right.clip(1e-300), trials - right + 1, target), 1)
     levels = _starting_levels(curve.count[::-1] * trials[0] / curve.count[0], target, alpha)
-    passed = _fallback_test(p_values[::-1], levels)[::-1]
-    looks_enough = curve.accuracy >= target * (1 - 1e-12)
-    rule, apparent = (_widest(view, curve, usable) for usable in (passed, looks_enough))
-    return Abstention(target, alpha, rule, apparent, curve)
+    return _fallback_test(p_values[::-1], levels)[::-1]
+
+
+class LabelsNeeded(NamedTuple):
+    """Labels in all. None where a rule is already proven, or no number within reason would do."""
+
+    for_apparent: int | None = None
+    for_any: int | None = None
+    """For whichever threshold would be proven first, which keeps fewer cases."""
+
+
+@memoised(keep=64)
+def labels_needed(view: View, target: float, alpha: float = ALPHA) -> LabelsNeeded:
+    """The same test, on ever more cases with each threshold's accuracy as it is now.
+
+    The thresholds were picked for looking good, so new labels often do a little worse.
+    """
+    result = _abstention(view, target, alpha)
+    if result.rule or not result.apparent:
+        return LabelsNeeded()
+    curve, trials = result.curve, _trials(view, target)
+    widest = int(_apparent(curve, target).argmax())
+
+    def fewest(thresholds: slice) -> int | None:
+        def is_enough(growth: float) -> bool:
+            return bool(_proven(curve, trials * growth, target, alpha)[thresholds].any())
+
+        if (at := bisect_left(_GROWTH, True, key=is_enough)) == len(_GROWTH):
+            return None
+        count = math.ceil(_GROWTH[at] * curve.count[0])
+        step = 10 ** max(len(str(count)) - 2, 0)
+        return math.ceil(count / step) * step
+
+    return LabelsNeeded(fewest(slice(widest, widest + 1)), fewest(slice(None)))
+
+
+def complement(threshold: float) -> float:
+    """The other end of a rule on a yes-or-no probability, with no rounding error.
+
+    >>> complement(0.97)
+    0.03
+    """
+    return float(1 - Decimal(str(threshold)))
 
 
 def highest_target(view: View, below: float, alpha: float = ALPHA) -> float | None:

@@ -14,8 +14,9 @@ import pandas as pd
 
 from calibcore.analysis import Study
 from calibcore.analysis.settings import SETTING_TYPES
+from calibcore.analysis.tasks import every_model, results, task_rows
 from calibcore.core.result import Displayable
-from calibcore.diagnostics.evaluation import Evaluation, results_to_dict
+from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.opening import leading_measures
 from calibcore.errors import InputError
@@ -57,12 +58,13 @@ class Audit(Displayable):
     """Made by `audit`. Where there are several models, `study` is about the chosen or first one."""
 
     study: Study
+    with_thresholds: bool = False
+    """Whether a target accuracy was given."""
 
     @cached_property
     def evaluations(self) -> dict[str, Evaluation]:
         """By model or, where there are several tasks, by task and model."""
-        studies = (each for task in self.study.of_each_task for each in task.of_each_model)
-        is_mixed = self.study.has_task_table
+        studies, is_mixed = every_model(self.study), self.study.has_task_table
         return {each.title if is_mixed else each.model: each.evaluation for each in studies}
 
     @property
@@ -94,6 +96,10 @@ class Audit(Displayable):
 
     def _repr_html_(self) -> str:
         chosen = self.study.evaluation._repr_html_()
+        if self.study.has_task_table:
+            from calibcore.display.overview.tasks import tasks_table
+
+            return tasks_table(task_rows(self.study)).to_html(index=False, border=0)
         if len(self.evaluations) == 1:
             return chosen
         return f"{super()._repr_html_()}<h4>{html.escape(self.study.title)}</h4>{chosen}"
@@ -112,7 +118,7 @@ class Audit(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `calibcore evaluate --json` prints."""
-        return results_to_dict(self.study.dataset, list(self.evaluations.values()))
+        return results(self.study, every_model(self.study), with_thresholds=self.with_thresholds)
 
     def to_metrics(self) -> dict[str, float]:
         """Flat, for an experiment tracker. With several models, each key starts "MODEL/"."""
@@ -190,4 +196,4 @@ def audit(
     options |= {"label": label, "score": score, "model": model, "tolerance": tolerance}
     study = Study.of(*data, analysis=analysis, cluster=cluster, time=time, **options)
     _ = study.table  # A refusal belongs to this call, and not to the first use of its result.
-    return Audit(study)
+    return Audit(study, options.get("target_accuracy") is not None)

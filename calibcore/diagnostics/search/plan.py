@@ -65,7 +65,7 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         for pair in combinations([column[0] for column in ways[:_MOST_PAIRED_COLUMNS]], 2)
         if len(pair[0].coarse_cuts) * len(pair[1].coarse_cuts) <= _MOST_PAIR_CELLS
     ]
-    # The false-alarm rate is shared in these proportions, and evenly within each family.
+    # The false-alarm rate is shared in these proportions, and evenly among tasks and in a family.
     families: list[tuple[FindingKind, float, list[tuple[Factor, ...]]]] = [
         ("class", 2, [(each,) for each in classes]),
         ("time", 5, [(each,) for each in times]),
@@ -73,6 +73,7 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         ("group", 4, list(pairs)),
     ]
     total = has_every_class + sum(share for _, share, members in families if members)
+    total *= dataset.n_tasks
     axes = [
         Axis(kind, factors, share / total / len(members))
         for kind, share, members in families

@@ -5,8 +5,16 @@ import pandas as pd
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, percent, rounded
 from calibcore.core.phrases import counted
+from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
-from calibcore.decisions.abstention import Abstention, highest_target
+from calibcore.decisions.abstention import (
+    Abstention,
+    LabelsNeeded,
+    Rule,
+    complement,
+    highest_target,
+    labels_needed,
+)
 from calibcore.decisions.rejection import rejection_area
 from calibcore.decisions.thresholds import exact_number, exact_percent
 from calibcore.display.overview.measures import KeyNumber, Lead, estimated
@@ -19,15 +27,29 @@ AREA_MEANING = (
 )
 
 
-def _threshold_text(dataset: Dataset, name: str, threshold: float) -> str:
-    """In the signal's own unit and direction, as in "0.42 or less"."""
+def condition(dataset: Dataset, name: str, rule: Rule, *, short: bool = False) -> str:
+    """When the rule answers, in the user's own terms: "“p” is at most 3% or at least 97%"."""
+    if (threshold := rule.threshold) is None:
+        return "always"
     signal = dataset.ranking_signals.get(name)
-    if signal is None:
-        return exact_percent(threshold) + (" or more" if threshold < 1 else "")
+    most, least = ("≤", "≥") if short else ("at most", "at least")
+    if signal is not None:
+        subject, side = f"“{name}”", most if signal.is_negated else least
+        bounds = f"{side} {exact_number(-threshold if signal.is_negated else threshold)}"
+    else:
+        model, bounds = dataset.models[name], f"{least} {exact_percent(threshold)}"
+        subject = "the top probability" if model.kind == "multiclass" else "confidence"
+        if model.kind == "binary":
+            subject = _own_column(model)
+            bounds = f"{most} {exact_percent(complement(threshold))} or {bounds}"
+    return bounds if short else f"{subject} is {bounds}"
+
+
+def _own_column(model: Predictions) -> str:
+    origin = model.origin
+    is_plain = origin and origin.scale in ("probability", "percent") and origin.form != "lists"
     return (
-        f"{exact_number(-threshold)} or less"
-        if signal.is_negated
-        else f"{exact_number(threshold)} or more"
+        f"“{origin.columns[-1]}”" if origin and origin.columns and is_plain else "the probability"
     )
 
 
@@ -35,7 +57,7 @@ def abstention_answer(dataset: Dataset, name: str, view: View, result: Abstentio
     target, rule = exact_percent(result.target), result.rule
     if rule is None:
         return f"No threshold is shown to make “{name}” right {target} of the time", _why_not(
-            view, result
+            dataset, name, view, result
         )
     new = f"new {view.source.sampling.unit}s" if view.is_clustered else "new cases"
     about = "about " if view.is_weighted or view.is_clustered else ""
@@ -51,10 +73,8 @@ def abstention_answer(dataset: Dataset, name: str, view: View, result: Abstentio
             f"To be right {target} of the time, “{name}” need not abstain",
             f"It was right in {percent(rule.accuracy, 1)} of all cases. {sure}",
         )
-    score = name if name in dataset.ranking_signals else "confidence"
     return (
-        f"To be right {target} of the time, answer when {score} is "
-        f"{_threshold_text(dataset, name, rule.threshold)}",
+        f"To be right {target} of the time, answer when {condition(dataset, name, rule)}",
         f"That keeps {percent(rule.share)} of the cases of “{name}”, and "
         f"{percent(rule.accuracy, 1)} of those were right. {sure}",
     )
@@ -66,15 +86,19 @@ def _is_vote(dataset: Dataset, name: str) -> bool:
     return any(each.name == signal and each.label == (MAJORITY_RIGHT,) for each in graded)
 
 
-def _why_not(view: View, result: Abstention) -> str:
+def _why_not(dataset: Dataset, name: str, view: View, result: Abstention) -> str:
     apparent = result.apparent
     if apparent is None:
         best = result.curve.accuracy.max()
         reason = f"The best that any threshold reaches here is {percent(best, 1)}."
     else:
+        when = (
+            "always" if apparent.threshold is None else "when " + condition(dataset, name, apparent)
+        )
         reason = (
-            f"It gets there on {counted(apparent.count, 'case')} in this data, but that could be "
-            "luck."
+            f"Unproven: answering {when} keeps {percent(apparent.share)} of the cases, and "
+            f"{percent(apparent.accuracy, 1)} of those {apparent.count:,} were right, but that "
+            f"could be luck.{_on_labels(labels_needed(view, result.target, result.alpha))}"
         )
         if apparent.count < result.fewest_cases:
             reason += f" Showing it takes at least {result.fewest_cases:,} answers with no error."
@@ -82,6 +106,14 @@ def _why_not(view: View, result: Abstention) -> str:
             reason += f" The data has only {counted(n_clusters, view.source.sampling.unit)}."
     lower = highest_target(view, result.target, result.alpha)
     return reason if lower is None else f"{reason} A target of {exact_percent(lower)} can be met."
+
+
+def _on_labels(needed: LabelsNeeded) -> str:
+    apparent, stricter = needed
+    if apparent is None:
+        return f" About {stricter:,} labels would prove a stricter rule." if stricter else ""
+    also = f", and about {stricter:,} a stricter rule" if stricter != apparent else ""
+    return f" If that held, about {apparent:,} labels in all would prove it{also}."
 
 
 def key_numbers(view: View, result: Abstention) -> list[KeyNumber]:

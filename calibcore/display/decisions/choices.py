@@ -1,17 +1,22 @@
 """What a study's settings come to, the same on the Decisions page and in the report."""
 
 from calibcore.analysis import Study
+from calibcore.core.phrases import listed
 from calibcore.core.view import View
 from calibcore.decisions.crossing import Recalibrated, recalibrated
-from calibcore.errors import CalibcoreError
+from calibcore.errors import CalibcoreError, InputError
 from calibcore.recalibration.datasets import SCORES_ONLY, compare_in_dataset
 from calibcore.recalibration.methods import METHODS, NONE
 
 
 def abstaining_by(study: Study) -> str:
     """The name of a model, or of a signal that only ranks."""
-    name, dataset = study.analysis.abstain_by, study.dataset
-    return name if name and name in (*dataset.models, *dataset.ranking_signals) else study.model
+    name, known = study.analysis.abstain_by, (*study.dataset.models, *study.dataset.ranking_signals)
+    if name and name not in known:
+        raise InputError(
+            f"There is no model or signal {name!r} to abstain by, only {listed(known, 20)}."
+        )
+    return name or study.model
 
 
 def chosen_recalibration(study: Study, view: View) -> tuple[Recalibrated | None, str]:

@@ -69,7 +69,7 @@ def _together(datasets: list[Dataset], unscored: dict[str, str]) -> Dataset:
     if len(datasets) + len(unscored) == 1:
         return datasets[0]
     tasks = {each.task or next(iter(each.models)): each for each in datasets}
-    tasks = {name: replace(each, task=name) for name, each in tasks.items()}
+    tasks = {name: replace(each, task=name, n_tasks=len(tasks)) for name, each in tasks.items()}
     return Dataset.of_tasks(tasks)
 
 
