@@ -35,8 +35,14 @@ def every_model(study: Study, *, only_chosen: bool = False) -> list[Study]:
     return [each for task in tasks for each in ((task,) if only_chosen else task.of_each_model)]
 
 
-def task_rows(study: Study) -> list[TaskRow]:
-    return list(map(_row, every_model(study, only_chosen=study.analysis.model is not None)))
+def datasets_of(studies: Sequence[Study]) -> list[Dataset]:
+    return list(dict.fromkeys(each.dataset for each in studies))
+
+
+def task_rows(study: Study, studies: Sequence[Study] = ()) -> list[TaskRow]:
+    """A row for each of `studies`, or else for each model of each task."""
+    is_chosen = study.analysis.model is not None
+    return list(map(_row, studies or every_model(study, only_chosen=is_chosen)))
 
 
 def _row(study: Study) -> TaskRow:
@@ -63,12 +69,11 @@ def results(study: Study, studies: Sequence[Study], *, with_thresholds: bool) ->
     found = results_to_dict(study.dataset, [each.evaluation for each in studies])
     found["unscored_tasks"] = dict(study.whole.unscored)
     if gives_thresholds(study, is_asked=with_thresholds):
-        tasks, target = (
-            {each.task: each.dataset for each in studies},
-            study.analysis.target_accuracy,
-        )
-        for entry in (*found["models"], *found["ranking_signals"]):
-            entry["abstention"] = _threshold(tasks[entry["task"]], entry["name"], target)
+        signals = [(own, name) for own in datasets_of(studies) for name in own.ranking_signals]
+        scored = *((each.dataset, each.model) for each in studies), *signals
+        entries = *found["models"], *found["ranking_signals"]
+        for entry, (dataset, name) in zip(entries, scored, strict=True):
+            entry["abstention"] = _threshold(dataset, name, study.analysis.target_accuracy)
     return found
 
 

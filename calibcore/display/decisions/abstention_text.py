@@ -19,7 +19,7 @@ from calibcore.decisions.rejection import rejection_area
 from calibcore.decisions.thresholds import exact_number, exact_percent
 from calibcore.display.overview.measures import KeyNumber, Lead, estimated
 from calibcore.metrics.discrimination import auroc_estimate
-from calibcore.reading.signals.derived import MAJORITY_RIGHT
+from calibcore.reading.signals.grades import MAJORITY_RIGHT
 
 AREA_MEANING = (
     "The area is the mean accuracy along a curve. A confidence that says nothing gives a flat "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import call
 
 from calibcore.analysis import Study
-from calibcore.analysis.tasks import gives_thresholds, task_rows
+from calibcore.analysis.tasks import datasets_of, gives_thresholds, task_rows
 from calibcore.core.dataset import notes_of
 from calibcore.decisions.abstention import abstention
 from calibcore.decisions.ranking import answer_view
@@ -25,25 +25,25 @@ def text_summary(
     study: Study, studies: Sequence[Study], *, in_full: bool = False, with_thresholds: bool = False
 ) -> str:
     """Several tasks get one table, and each its own account only `in_full`."""
-    blocks, datasets = [], [task.dataset for task in study.of_each_task]
+    blocks, datasets = [], datasets_of(studies)
     if study.has_task_table:
-        blocks += _tasks_summary(study)
-    for task in study.of_each_task if in_full or not study.has_task_table else ():
-        own, dataset = [each for each in studies if each.task == task.task], task.dataset
+        blocks += _tasks_summary(study, studies)
+    for dataset in datasets if in_full or not study.has_task_table else ():
+        own = [each for each in studies if each.dataset is dataset]
         blocks += [_model_summary(each, in_full) for each in own]
         if dataset.ranking_signals:
             signals = signals_table(dataset)
             blocks.append(aligned([signals.columns.tolist(), *signals.to_numpy().tolist()]))
         if gives_thresholds(study, is_asked=with_thresholds):
             names = *(each.model for each in own), *dataset.ranking_signals
-            blocks += [_threshold(task, name) for name in names]
+            blocks += [_threshold(own[0], name) for name in names]
     if notes := notes_of(datasets):
         blocks.append("\n".join(["Notes", *(_wrapped(note, "- ") for note in notes)]))
     return "\n\n".join(blocks)
 
 
-def _tasks_summary(study: Study) -> list[str]:
-    rows = task_rows(study)
+def _tasks_summary(study: Study, studies: Sequence[Study]) -> list[str]:
+    rows = task_rows(study, studies)
     headline, sentences, _ = tasks_answer(study, rows)
     table = tasks_table(rows)
     words = [at for at, name in enumerate(table.columns) if name in WORDS]

@@ -10,6 +10,7 @@ from calibcore.decisions.by_group import rule_by_group
 from calibcore.decisions.ranking import abstention_ranking, answer_views
 from calibcore.decisions.thresholds import exact_percent
 from calibcore.diagnostics.groups import group_columns
+from calibcore.display.breakdown.text import unlike_note
 from calibcore.display.decisions import abstention_text as words
 from calibcore.display.decisions.choices import abstaining_by
 from calibcore.display.decisions.plots import rejection_figure
@@ -56,6 +57,8 @@ def tab() -> None:
             on_click=lambda position: _rank_by(names[position]),
             height="content" if len(names) <= _MOST_CURVES else "auto",
         )
+        if unlike := unlike_note(dataset):
+            controls.say(unlike, small=True)
     _more_signals(dataset)
     with answer:
         headline, sentences = words.abstention_answer(dataset, name, view, result)
