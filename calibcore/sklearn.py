@@ -7,11 +7,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
@@ -20,13 +22,15 @@ from calibcore.core.validation import checked_ids, checked_weights
 from calibcore.errors import FitError, InputError
 from calibcore.inference.estimate import effective_rarer_count
 from calibcore.numerics.arrays import Array, Floats, by_class, take
-from calibcore.recalibration import compare_recalibrators, fit_recalibrator
+from calibcore.recalibration import Recalibrator, compare_recalibrators, fit_recalibrator
 from calibcore.recalibration.methods import NONE, method_named
 
 __all__ = ["RecalibratedClassifier"]
 
 # Nobody reads the caveats in a pipeline, so it asks for more evidence than a page does.
 _FEWEST_RARER_OUTCOMES = 10
+# It has a fit on any rows, and never says 0 or 1.
+_CAUTIOUS = "venn-abers"
 
 
 class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -35,12 +39,14 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     Parameters
     ----------
     estimator : classifier, default LogisticRegression()
-        Its `predict_proba` is used, or else its `decision_function`, as logits. Wrap one that is
-        already fitted in `sklearn.frozen.FrozenEstimator`, and fit on rows that it has not seen.
+        Its `predict_proba` is used, or else its `decision_function`, with a value for each class.
+        Wrap one that is already fitted in `sklearn.frozen.FrozenEstimator`, and fit on rows that
+        it has not seen.
     method : str, default "auto"
         A method's name. "auto" takes the advice of `compare_recalibrators`, which leaves the
-        probabilities alone unless a gain is clear of noise. It also leaves them alone with under
-        ten cases of the rarer class or, of more classes, under ten mistakes.
+        probabilities alone unless a gain is clear of noise. With under ten cases of the rarer
+        class or, of more classes, under ten mistakes, it leaves them alone and warns. Decision
+        values are not probabilities, so they always get a map.
     cv : int, splitter or iterable of splits, default 5
         A number gives stratified folds, which keep each of `groups` whole.
 
@@ -82,8 +88,13 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
-        """`sample_weight` holds sampling weights. Rows of one subject share a value of `groups`."""
+        """`sample_weight` holds sampling weights. Rows of one subject share a value of `groups`.
+
+        With metadata routing on, the estimator gets whichever of these and `fit_params` it asked
+        for. Otherwise it gets `fit_params`, and the weights if it takes any.
+        """
         if self.method != "auto":
             method_named(self.method)
         labels = validate_data(self, y=y)
@@ -93,19 +104,18 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             raise InputError("Every sample weight is zero.")
         weights = checked_weights(sample_weight, len(labels))
         subjects = None if groups is None else checked_ids(groups, len(labels))
-        if weights is not None and not has_fit_parameter(self._template, "sample_weight"):
-            message = "The estimator takes no sample_weight, so only the recalibrator is weighted."
-            warnings.warn(message, stacklevel=2)
-        self.estimator_ = self._fitted(X, labels, weights)
+        params = self._routed(fit_params, sample_weight=weights, groups=groups)
+        self.estimator_ = clone(self._template).fit(X, labels, **params)
         self.classes_ = self.estimator_.classes_
-        held_out = self._out_of_fold(X, labels, weights, subjects)
-        name = _advised(held_out) if self.method == "auto" else self.method
-        try:
-            self.recalibrator_ = fit_recalibrator(name, held_out)
-        except FitError as error:
-            warnings.warn(f"{error} The scores are left alone.", ConvergenceWarning, stacklevel=2)
-            self.recalibrator_ = fit_recalibrator(NONE, held_out)
+        held_out = self._out_of_fold(X, labels, weights, subjects, params)
+        self.recalibrator_ = self._recalibrator(held_out)
         return self
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """It uses the weights and the groups itself, and passes on what its estimator asks for."""
+        to_fit = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self._template, method_mapping=to_fit)
 
     def predict_proba(self, X: Any) -> Floats:
         """Shape (n, K), in the order of `classes_`."""
@@ -134,16 +144,43 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     @property
     def _template(self) -> Any:
-        return LogisticRegression() if self.estimator is None else self.estimator
+        if self.estimator is not None:
+            return self.estimator
+        default = LogisticRegression()
+        return default.set_fit_request(sample_weight=True) if _is_routing() else default
 
-    def _fitted(self, X: Any, labels: Array, weights: Floats | None) -> Any:
-        estimator = clone(self._template)
-        if weights is None or not has_fit_parameter(estimator, "sample_weight"):
-            return estimator.fit(X, labels)
-        return estimator.fit(X, labels, sample_weight=weights)
+    def _routed(self, params: dict[str, Any], **own: Any) -> dict[str, Any]:
+        """The keywords of the estimator's `fit`."""
+        given = {name: value for name, value in own.items() if value is not None}
+        if _is_routing():
+            return dict(process_routing(self, "fit", **params, **given).estimator.fit)
+        if "sample_weight" not in given:
+            return params
+        if has_fit_parameter(self._template, "sample_weight"):
+            return params | {"sample_weight": given["sample_weight"]}
+        message = "The estimator takes no sample_weight, so only the recalibrator is weighted."
+        warnings.warn(message, stacklevel=3)
+        return params
+
+    def _recalibrator(self, held_out: Predictions) -> Recalibrator:
+        name, are_margins = self.method, held_out.scale == "logit"
+        if are_margins and name == NONE:
+            raise InputError("Decision values are not probabilities, so the method cannot be none.")
+        try:
+            if name == "auto":
+                if effective_rarer_count(held_out.view()) < _FEWEST_RARER_OUTCOMES:
+                    rarer = "mistakes" if held_out.kind == "multiclass" else "of the rarer class"
+                    raise FitError(f"The rows hold under ten {rarer}, too few to choose a method.")
+                name = compare_recalibrators(held_out).recommended
+            is_raw = are_margins and name == NONE
+            return fit_recalibrator("temperature" if is_raw else name, held_out)
+        except FitError as error:
+            instead = "Venn-Abers is used." if are_margins else "The scores are left alone."
+            warnings.warn(f"{error} {instead}", ConvergenceWarning, stacklevel=3)
+            return fit_recalibrator(_CAUTIOUS if are_margins else NONE, held_out)
 
     def _out_of_fold(
-        self, X: Any, labels: Array, weights: Floats | None, groups: Array | None
+        self, X: Any, labels: Array, weights: Floats | None, groups: Array | None, params: Any
     ) -> Predictions:
         cv = self.cv
         if isinstance(cv, int | np.integer):
@@ -151,7 +188,8 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             cv = cv if groups is None else StratifiedGroupKFold(cv)
         scores, rows = [], []
         for train, test in check_cv(cv, labels, classifier=True).split(X, labels, groups):
-            estimator = self._fitted(_safe_indexing(X, train), labels[train], take(weights, train))
+            own = {name: _in_rows(value, train, len(labels)) for name, value in params.items()}
+            estimator = clone(self._template).fit(_safe_indexing(X, train), labels[train], **own)
             scores.append(self._scores(estimator, _safe_indexing(X, test)))
             rows.append(test)
         at = np.concatenate(rows)
@@ -171,6 +209,11 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             return scores[:, 1] if len(is_seen) == 2 else scores
         if not is_seen.all():
             raise InputError(f"A fold lacks the class {self.classes_[~is_seen][0]} to train on.")
+        if len(is_seen) > 2 and _is_one_against_one(estimator):
+            raise InputError(
+                "The estimator's decision values are for pairs of classes, and one for each class "
+                'is needed. Give it decision_function_shape="ovr".'
+            )
         return estimator.decision_function(X)
 
     def _predictions(self, labels: Array | None, scores: Floats, **sampling: Any) -> Predictions:
@@ -179,7 +222,19 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return build(labels, scores, classes=self.classes_, positive=self.classes_[-1], **sampling)
 
 
-def _advised(held_out: Predictions) -> str:
-    if effective_rarer_count(held_out.view()) < _FEWEST_RARER_OUTCOMES:
-        return NONE
-    return compare_recalibrators(held_out).recommended
+def _is_routing() -> bool:
+    return get_config()["enable_metadata_routing"]
+
+
+def _in_rows(value: Any, rows: Array, n_rows: int) -> Any:
+    """Metadata with an entry for each row follows the rows into a fold."""
+    is_listed = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    return _safe_indexing(value, rows) if is_listed and np.shape(value)[0] == n_rows else value
+
+
+def _is_one_against_one(estimator: Any) -> bool:
+    """Three classes make three pairs, so the shape of the values cannot tell."""
+    for wrapped in ("best_estimator_", "_final_estimator", "final_estimator_", "estimator_"):
+        if hasattr(estimator, wrapped):
+            return _is_one_against_one(getattr(estimator, wrapped))
+    return getattr(estimator, "decision_function_shape", None) == "ovo"

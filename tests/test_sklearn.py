@@ -5,18 +5,19 @@ import pytest
 import sklearn
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Perceptron, RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from calibcore import fit_recalibrator
+from calibcore import InputError, fit_recalibrator
 from calibcore.sklearn import RecalibratedClassifier
 
 X, Y = make_classification(2_000, n_redundant=15, flip_y=0.1, random_state=0)
@@ -90,3 +91,45 @@ def test_a_method_that_cannot_be_fitted_warns_and_changes_nothing():
     with pytest.warns(ConvergenceWarning, match="Platt.*separate"):
         model = RecalibratedClassifier(method="platt").fit(Y[:, None], Y)
     assert model.recalibrator_.method == "none"
+
+
+def test_routing_takes_weights_and_groups_to_whatever_asked_for_them():
+    weights, groups = np.where(Y, 5.0, 1.0), np.arange(len(Y)) // 4
+    with sklearn.config_context(enable_metadata_routing=True):
+
+        def intercept(request):
+            last = LogisticRegression().set_fit_request(sample_weight=request)
+            inner = make_pipeline(StandardScaler().set_fit_request(sample_weight=False), last)
+            model = RecalibratedClassifier(inner, "platt", cv=2).fit(X, Y, sample_weight=weights)
+            return model.estimator_[-1].intercept_[0], model.recalibrator_.map.intercept
+
+        assert intercept(True) == pytest.approx((np.log(5), 0), abs=0.3)
+        assert intercept(False) == pytest.approx((0, np.log(5)), abs=0.3)
+        with pytest.raises(UnsetMetadataPassedError):
+            intercept(None)
+        search = GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9]}, cv=GroupKFold(2))
+        model = RecalibratedClassifier(search, "platt", cv=2).fit(X, Y, groups=groups)
+        assert model.estimator_.n_splits_ == 2
+
+
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_one_against_one_values_are_refused(n_classes):
+    x, y = make_classification(200, n_informative=6, n_classes=n_classes, random_state=0)
+    pairs = make_pipeline(StandardScaler(), SVC(decision_function_shape="ovo"))
+    for estimator in (pairs, FrozenEstimator(sklearn.clone(pairs).fit(x, y))):
+        with pytest.raises(InputError, match="pairs of classes"):
+            RecalibratedClassifier(estimator).fit(x, y)
+
+
+@pytest.mark.filterwarnings("ignore:.*Venn-Abers is used")
+@pytest.mark.parametrize(("n", "gap"), [(16, 1), (300, 1), (300, 20)])
+@pytest.mark.parametrize("method", ["auto", "platt"])
+def test_margins_never_come_back_as_zeros_and_ones(method, n, gap):
+    x = 1_000 * (X[:n, :1] + gap * (2 * Y[:n, None] - 1))
+    p = RecalibratedClassifier(Perceptron(), method, cv=2).fit(x, Y[:n]).predict_proba(x)
+    assert p.min() > 1e-9
+
+
+def test_auto_warns_where_the_rows_are_too_few():
+    with pytest.warns(ConvergenceWarning, match="under ten.*left alone"):
+        assert RecalibratedClassifier(cv=2).fit(X[:16], Y[:16]).recalibrator_.method == "none"

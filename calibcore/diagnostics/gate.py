@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, percent, rounded, with_interval
@@ -16,6 +17,8 @@ from calibcore.inference.estimate import Estimate
 from calibcore.metrics.registry import MEASURES
 
 FINDINGS = "findings"
+Unclear = Literal["pass", "fail"] | None
+"""What a gate does with a result that is not clear of noise. With None, the estimate decides."""
 
 # Rounding in the sums must not fail a gate.
 _SLACK = 1e-12
@@ -79,7 +82,7 @@ class Requirement:
         return f"{subject} is {' and '.join(kept)}."
 
 
-def required(evaluation: Evaluation, limits: Requirement) -> Gate:
+def required(evaluation: Evaluation, limits: Requirement, unclear: Unclear = None) -> Gate:
     rule = str(limits)
     if limits.key == FINDINGS:
         return _findings_gate(evaluation, limits)
@@ -95,7 +98,9 @@ def required(evaluation: Evaluation, limits: Requirement) -> Gate:
             f" The {'margin' if passed else 'excess'} is {'clear' if is_clear else 'not clear'} of "
             f"noise ({_interval(estimate)})."
         )
-    return _gate(evaluation, rule, passed, is_clear, text)
+    elif unclear:
+        text += " It has no interval, so it is not clear of noise."
+    return _gate(evaluation, rule, passed, is_clear, text, unclear)
 
 
 def _findings_gate(evaluation: Evaluation, limits: Requirement) -> Gate:
@@ -111,7 +116,9 @@ def _findings_gate(evaluation: Evaluation, limits: Requirement) -> Gate:
     return _gate(evaluation, str(limits), passed, not is_open, " ".join([text, *found, *doubts]))
 
 
-def against_baseline(evaluation: Evaluation, both: Dataset, model: str, baseline: str) -> Gate:
+def against_baseline(
+    evaluation: Evaluation, both: Dataset, model: str, baseline: str, unclear: Unclear = None
+) -> Gate:
     """It fails where log loss on the shared cases is worse beyond noise, or cannot be compared."""
     table = evaluation.table
     shared = paired_difference(both, model, baseline, table.view.name, table.binning)
@@ -130,7 +137,7 @@ def against_baseline(evaluation: Evaluation, both: Dataset, model: str, baseline
         f"log loss on {cases} is {compared} the baseline's: "
         f"{'+' * (change.value > 0)}{rounded(change.value, 3)} ({_interval(change)})."
     )
-    return _gate(evaluation, "baseline", side <= 0, side != 0, text)
+    return _gate(evaluation, "baseline", side <= 0, side != 0, text, unclear)
 
 
 def _interval(estimate: Estimate) -> str:
@@ -141,9 +148,19 @@ def _interval(estimate: Estimate) -> str:
     return f"{text}; a calibrated model would score {number(estimate.noise)}"
 
 
-def _gate(evaluation: Evaluation, rule: str, passed: bool, is_clear: bool, text: str) -> Gate:
+def _gate(
+    evaluation: Evaluation,
+    rule: str,
+    passed: bool,
+    is_clear: bool,
+    text: str,
+    unclear: Unclear = None,
+) -> Gate:
     """A small error can hide a model that says nothing, or a rare event that is far off."""
-    sentences = [f"Gate {'passed' if passed else 'failed'}: {text}"]
+    why = ""
+    if unclear and not is_clear:
+        passed, why = unclear == "pass", " as unclear"
+    sentences = [f"Gate {'passed' if passed else 'failed'}{why}: {text}"]
     view, use = evaluation.table.view, usefulness(evaluation.table.view)
     if use.is_useless or use.loses_to_base_rate:
         rate = percent(view.base_rate, 1)

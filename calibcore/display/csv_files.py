@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from calibcore.core.phrases import counted
 from calibcore.core.table_columns import arrow_column, as_text, is_list, is_text
-from calibcore.numerics.arrays import Array, Ints
+from calibcore.numerics.arrays import Array, Bools, Ints
 
 _CHUNK_BYTES = 1 << 24
 _CHUNK_ROWS = 1 << 16
@@ -19,7 +20,11 @@ _THREADS = 4
 _STARTS_A_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _MAY_START_A_FORMULA = np.isin(range(256), [mark.encode()[0] for mark in " \t\n\f\r=+-@＝＋－＠"])
 _DIGITS = r"(\d+|\d{1,3}([., '’\x{a0}\x{202f}\x{2009}]\d{3})+)([.,]\d*)?|[.,]\d+"
-_NUMBER_OR_DASH = rf"^ *([+-](({_DIGITS})([eE][+-]?\d+)? ?%?|(?i:inf|infinity|nan))|--?) *$"
+_NUMBER = rf"^ *[+-]({_DIGITS})([eE][+-]?\d+)? ?%? *$"
+# Without brackets, quotes, bars or the like, a sign can call no function and reach no other file.
+_PLAIN_TEXT = r"^ *[+\-@][\pL\pN_ .:/+=@-]*$"
+_TERM = r" *([A-Za-z]{1,3}\d{1,7}|[\d.]+) *"
+_ARITHMETIC = rf"^ *[+\-@]+{_TERM}([+\-/:=]+{_TERM})*$"
 # Semicolons and tabs too, since a spreadsheet may split on them.
 _NEED_QUOTES = '",;\t\r\n'
 
@@ -51,6 +56,17 @@ def csv_chunks(frame: pd.DataFrame) -> Iterator[bytes]:
     with ThreadPoolExecutor(_THREADS) as pool:
         while batch := list(islice(parts, _THREADS)):
             yield from pool.map(_lines, batch)
+
+
+def guard_note(frame: pd.DataFrame) -> str:
+    """How many cells the CSV changes, as a sentence; empty if none."""
+    columns = [pa.array(map(str, frame.columns), pa.string())]
+    columns += [_column(cells) for _, cells in frame.select_dtypes(exclude="number").items()]
+    chunks = (chunk for column in columns for chunk in getattr(column, "chunks", [column]))
+    texts = (_writable(chunk) for chunk in chunks if not _is_numbers(chunk.type))
+    count = sum(_are_formulas(t.cast(pa.large_string())).sum() for t in texts if is_text(t.type))
+    note = "that a spreadsheet would run as a formula got a leading apostrophe."
+    return f"{counted(int(count), 'cell')} {note}" if count else ""
 
 
 def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
@@ -144,14 +160,21 @@ def _writable(column: pa.Array) -> pa.Array:
 
 
 def _defused(text: pa.Array) -> pa.Array:
+    risky = _are_formulas(text)
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text) if risky.any() else text
+
+
+def _are_formulas(text: pa.Array) -> Bools:
     offsets, data = _buffers(text)
     # Patterns are slow, and nearly every cell is cleared by its first byte, or as a plain number.
-    risky = _MAY_START_A_FORMULA[data.take(offsets[:-1], mode="clip")] if data.size else data
+    risky = _MAY_START_A_FORMULA[data.take(offsets[:-1], mode="clip")] if data.size else data > 0
     if risky.any():
         signs = pc.ascii_rtrim(text.filter(risky), "0123456789.")
         risky[risky] = np.asarray(pc.not_equal(signs, "-").fill_null(False))
-    for pattern, is_risk in (_NUMBER_OR_DASH, False), (_STARTS_A_FORMULA, True):
-        if risky.any():
-            matches = pc.match_substring_regex(text.filter(risky), pattern)
-            risky[risky] = np.asarray(matches.fill_null(False)) == is_risk
-    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text) if risky.any() else text
+    if risky.any():
+        starts, number, plain, arithmetic = (
+            np.asarray(pc.match_substring_regex(text.filter(risky), pattern))
+            for pattern in (_STARTS_A_FORMULA, _NUMBER, _PLAIN_TEXT, _ARITHMETIC)
+        )
+        risky[risky] = starts & ~number & (arithmetic | ~plain)
+    return risky

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from calibcore.display import csv_files
-from calibcore.display.csv_files import csv_bytes
+from calibcore.display.csv_files import csv_bytes, guard_note
 from calibcore.reading import RawFile, read
 
 
@@ -29,6 +29,15 @@ def test_a_formula_is_found_among_blanks_and_numbers(formula):
     column = [None, "", formula, "-1", None, formula, "", None]
     rows = cells(pd.DataFrame({"a": pd.Series(column, dtype="str"), "b": ""}))
     assert rows[1:] == [["'" + cell if cell == formula else cell or "", ""] for cell in column]
+
+
+def test_only_what_could_run_is_guarded_and_it_is_counted():
+    ids = ["-Nx3kQ", "-M_a-9", "+ab/c9==", "@handle", "- a point", "+44 20 7946 0958", "-", "-inf"]
+    formulas = ["-Nx3kQ()", "+a|b!c", "-2-3", "-B2", "@SUM(1)"]
+    frame = pd.DataFrame({"id": ids + formulas, "=p": -0.5})
+    assert [row[0] for row in cells(frame)[1:]] == ids + ["'" + cell for cell in formulas]
+    assert guard_note(frame).startswith("6 cells ")
+    assert guard_note(frame[["id"]][: len(ids)]) == ""
 
 
 def test_numbers_and_plain_text_are_untouched():
