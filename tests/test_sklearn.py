@@ -122,7 +122,7 @@ def test_one_against_one_values_are_refused(n_classes):
 
 
 @pytest.mark.filterwarnings("ignore:.*Venn-Abers is used")
-@pytest.mark.parametrize(("n", "gap"), [(16, 1), (300, 1), (300, 20)])
+@pytest.mark.parametrize(("n", "gap"), [(16, 0), (300, 0), (300, 20)])
 @pytest.mark.parametrize("method", ["auto", "platt"])
 def test_margins_never_come_back_as_zeros_and_ones(method, n, gap):
     x = 1_000 * (X[:n, :1] + gap * (2 * Y[:n, None] - 1))

@@ -36,6 +36,8 @@ class Origin:
     rows: tuple[OwnRows, ...] = ()
     item: int | None = None
     """For one label of a multi-label model, its position in each list."""
+    label: tuple[str, ...] = ()
+    """The columns of outcomes, for judging the map on a later file."""
 
     def is_in(self, table: Any) -> bool:
         found = (name_in(table, name) is not None for name in self.columns)

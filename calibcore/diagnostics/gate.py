@@ -100,6 +100,8 @@ def required(evaluation: Evaluation, limits: Requirement, unclear: Unclear = Non
         )
     elif unclear:
         text += " It has no interval, so it is not clear of noise."
+        # Or a limit on a measure that never has one could never fail.
+        unclear = None if unclear == "pass" else unclear
     return _gate(evaluation, rule, passed, is_clear, text, unclear)
 
 

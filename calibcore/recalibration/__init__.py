@@ -1,7 +1,6 @@
 """Maps from a model's probabilities to better ones: fit, compare, save and apply them."""
 
 from calibcore.recalibration.comparison import Comparison, compare_recalibrators
-from calibcore.recalibration.datasets import with_calibrated_columns
 from calibcore.recalibration.fitting import fit_recalibrator
 from calibcore.recalibration.methods import METHODS
 from calibcore.recalibration.recalibrator import Recalibrator, load_recalibrator
@@ -18,5 +17,4 @@ __all__ = [
     "fit_recalibrator",
     "held_out_probabilities",
     "load_recalibrator",
-    "with_calibrated_columns",
 ]

@@ -1,19 +1,78 @@
-"""A saved map on labelled rows: before and after."""
+"""A map on one model of a dataset: the new columns and, where there are labels, what it changed."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
 
 from calibcore.core.dataset import Dataset
+from calibcore.core.predictions import Predictions
 from calibcore.diagnostics.finding import SearchOptions
+from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.afterwards import Afterwards, findings_in
 from calibcore.recalibration.comparison import Comparison
 from calibcore.recalibration.datasets import feature_rows
+from calibcore.recalibration.groups import unknown_groups
 from calibcore.recalibration.methods import METHODS, NONE
-from calibcore.recalibration.recalibrator import Recalibrator, load_recalibrator
+from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.result import Outcome, Result
 from calibcore.recalibration.splits import Cases, Split
 
 _DEFAULTS = SearchOptions()
+_NAME = "calibrated"
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibrated:
+    """Each part raises `InputError` if the map does not suit these predictions."""
+
+    recalibrator: Recalibrator
+    dataset: Dataset
+    predictions: Predictions
+
+    @cached_property
+    def features(self) -> pd.DataFrame | None:
+        return feature_rows(self.dataset, self.predictions, self.recalibrator.map.columns)
+
+    @cached_property
+    def new(self) -> Predictions:
+        return self.recalibrator.apply(self.predictions, self.features)
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """How these rows differ from the fitted ones."""
+        fitted, name = self.recalibrator, self.predictions.name
+        ours, theirs = fitted.origin, self.predictions.origin
+        is_same = ours.columns == theirs.columns if ours and theirs else name == fitted.model
+        is_other = self.predictions.scores.ndim == 1 and not is_same
+        other = [f"The map was fitted to {fitted.model!r}."] if is_other else []
+        return other + unknown_groups(fitted.groups, self.features)
+
+    def columns(self, task: str | None = None) -> dict[str, Floats]:
+        """`calibrated` or `calibrated_<class>`, with any task's name before the class's."""
+        stem, new = "_".join(filter(None, (_NAME, task))), self.new.probabilities
+        if new.ndim == 1:
+            return {stem: new}
+        return {f"{stem}_{name}": new[:, at] for at, name in enumerate(self.predictions.classes)}
+
+    def table(self) -> pd.DataFrame:
+        """The dataset's rows as written, with blank new cells where the model has no score."""
+        table, new = self.dataset.as_written().table, {}
+        for name, values in self.columns().items():
+            new[name] = np.full(len(table), np.nan, values.dtype)
+            new[name][self.predictions.table_rows] = values
+        return beside(table, new)
+
+
+def beside(table: pd.DataFrame, new: dict[str, Floats]) -> pd.DataFrame:
+    """A file that was recalibrated before keeps its old columns, as `previous_calibrated`."""
+    taken, prefix = set(table.columns), "previous_"
+    while any(prefix + name in taken for name in new):
+        prefix += "previous_"
+    table = table.rename(columns={name: prefix + name for name in new})
+    return pd.concat([table, pd.DataFrame(new, index=table.index)], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +85,14 @@ class Applied:
 
 @memoised(keep=2)
 def applied(
-    dataset: Dataset, model: str, saved: bytes, view_name: str, options: SearchOptions = _DEFAULTS
+    dataset: Dataset,
+    model: str,
+    recalibrator: Recalibrator,
+    view_name: str,
+    options: SearchOptions = _DEFAULTS,
 ) -> Applied:
-    """`saved` is the map's file. An `InputError` says why it does not suit these predictions."""
-    recalibrator, predictions = load_recalibrator(saved), dataset.models[model]
-    cases = Cases(predictions, feature_rows(dataset, predictions, recalibrator.map.columns))
-    new = Outcome(recalibrator, cases).predictions()
+    rows = Recalibrated(recalibrator, dataset, dataset.models[model])
+    cases, new = Cases(rows.predictions, rows.features), rows.new
     split = Split("file", cases, cases)
     outcome = Outcome(recalibrator, split.single.held_out)
     findings = findings_in(dataset, new, view_name, options)

@@ -82,6 +82,10 @@ def _encode(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
+def is_saved_map(source: bytes) -> bool:
+    return f'"format": "{FORMAT}"'.encode() in source[:200]
+
+
 def from_json(kind: type[T], source: bytes, name: str) -> tuple[T, ...]:
     """`name` is what to call the file in a refusal."""
     try:

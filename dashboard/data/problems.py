@@ -14,6 +14,7 @@ from dashboard.data.imports import Refused, Slot
 from dashboard.data.review import refusal_box
 from dashboard.data.uploader import uploader
 from dashboard.data.uploads import discard_refused, receive, receive_second
+from dashboard.views.recalibrate import saved_map
 
 
 def notice() -> None:
@@ -28,7 +29,9 @@ def notice() -> None:
 
 def unreadable() -> None:
     if session.project():
-        refusal_box(Slot(), discard_refused)
+        if not saved_map.before_and_after(session.current(), st.empty(), has_labels=False):
+            refusal_box(Slot(), discard_refused)
+            saved_map.offer(session.current())
         return
     names = [PurePath(name).name for name in session.tab().analysis.files]
     controls.answer(

@@ -6,6 +6,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+import streamlit as st
+
 from calibcore.analysis import Analysis
 from calibcore.analysis.files import shelved
 from calibcore.analysis.saving import from_json, is_analysis
@@ -20,6 +22,7 @@ from calibcore.reading import (
     is_labels_only,
     read_files,
 )
+from calibcore.recalibration.saving import is_saved_map
 from dashboard import session
 from dashboard.data.imports import Slot, parse_all
 from dashboard.samples import SAMPLES
@@ -30,6 +33,20 @@ _AWAITED = "awaited"
 
 def receive(raw: Sequence[RawFile]) -> None:
     """From the main drop zone."""
+    maps = [file for file in raw if is_saved_map(file.data)]
+    _receive_data([file for file in raw if file not in maps])
+    if maps:
+        receive_map(maps)
+        st.toast("The saved map is applied on the Recalibrate page.")
+
+
+def receive_map(files: Sequence[RawFile]) -> None:
+    if project := session.project():
+        project.maps.clear()
+        project.maps[files[-1].name] = files[-1].data
+
+
+def _receive_data(raw: Sequence[RawFile]) -> None:
     tab = session.tab()
     saved = [file for file in raw if is_analysis(file.data)]
     try:

@@ -8,6 +8,7 @@ from calibcore.display.recalibration import text as words
 from calibcore.recalibration import cells
 from calibcore.recalibration.afterwards import afterwards
 from calibcore.recalibration.applied import applied
+from calibcore.recalibration.recalibrator import load_recalibrator
 from calibcore.recalibration.datasets import Setup, compare_in_dataset, offer
 from tests.recalibration.cases import multiclass_arrays
 
@@ -105,6 +106,6 @@ def test_without_a_lasting_drift_time_splits_only_on_request():
 @pytest.mark.parametrize(("shift", "expected"), [(1, "improves"), (0, "worse")])
 def test_a_saved_map_is_judged_on_the_loaded_rows(shift, expected):
     saved = fit_recalibrator("intercept", dataset(1).models["y_prob"]).to_json().encode()
-    found = applied(dataset(shift), "y_prob", saved, "positive")
+    found = applied(dataset(shift), "y_prob", load_recalibrator(saved), "positive")
     assert expected in words.applied_headline(found, "map.json")[0]
     assert found.afterwards.verdict.miscalibrated == (shift == 0)

@@ -8,7 +8,7 @@ from scipy.special import expit
 from calibcore import InputError, fit_recalibrator, read
 from calibcore.cli import main
 from calibcore.reading import read_like
-from calibcore.recalibration import with_calibrated_columns
+from calibcore.recalibration.applied import Recalibrated
 from calibcore.shift import shift_between
 from calibcore.shift.datasets import target_as_read
 from tests.recalibration.cases import binary_arrays
@@ -81,7 +81,7 @@ def test_a_target_that_scores_the_other_class_is_turned_round_and_back(
     assert shift_between(source, target).target.scores == pytest.approx(scores)
 
     fitted = fit_recalibrator("platt", source.models[own])
-    shipped = with_calibrated_columns(target, target_as_read(source, target, own), fitted)
+    shipped = Recalibrated(fitted, target, target_as_read(source, target, own)).table()
     assert 1 - shipped["calibrated"].to_numpy() == pytest.approx(
         fitted.apply(source.models[own]).scores
     )

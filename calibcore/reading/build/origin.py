@@ -10,7 +10,9 @@ from calibcore.reading import values
 from calibcore.reading.formats.sheet import Sheet
 
 
-def with_origin(model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumns) -> Predictions:
+def with_origin(
+    model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumns, task_by: str | None = None
+) -> Predictions:
     assert own.scale is not None
     first = 0 if model.rows is None else model.rows[0]
 
@@ -18,7 +20,11 @@ def with_origin(model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumn
         return "".join(values.levels(sheet.frame[column].iloc[[first]]).names)
 
     rows = [OwnRows("model", name, value_in(name)) for name in [roles.model_by] if name]
-    origin = Origin(own.scores, own.scale, rows=tuple(rows), item=own.item)
+    if task_by:
+        # Rows that name no task have lost that column, which is blank in them.
+        column = next((c for c in sheet.frame if c.casefold() == task_by.casefold()), None)
+        rows.append(OwnRows("task", column or task_by, value_in(column) if column else ""))
+    origin = Origin(own.scores, own.scale, rows=tuple(rows), item=own.item, label=own.label)
     cells = sheet.frame[own.scores[0]]
     if sheet.stacked and model.kind == "binary":
         classes, score = sheet.stacked

@@ -8,7 +8,7 @@ from calibcore.errors import InputError
 from calibcore.recalibration.export.python import to_python
 from calibcore.recalibration.recalibrator import Recalibrator
 
-__all__ = ["DIALECTS", "to_python", "to_sql", "why_no_sql"]
+__all__ = ["DIALECTS", "TESTED_DIALECTS", "to_python", "to_sql", "why_no_sql"]
 
 DIALECTS = {
     "postgres": "PostgreSQL",

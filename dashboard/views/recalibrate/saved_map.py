@@ -1,19 +1,23 @@
-"""A saved map, applied to the loaded data."""
+"""A saved map, applied to the loaded data, which need have no labels."""
 
-from collections.abc import Sequence
-
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from calibcore.analysis import Study
+from calibcore.analysis.applying import Application, applications, calibrated_table
+from calibcore.display.applying import account
 from calibcore.display.recalibration import text as words
 from calibcore.display.recalibration.plots import diagram_panels
 from calibcore.errors import InputError
-from calibcore.reading import RawFile
+from calibcore.numerics.memo import memoised
+from calibcore.reading import is_labels_only
 from calibcore.recalibration.applied import applied
+from calibcore.recalibration.recalibrator import load_maps
 from dashboard import controls, session, widgets
 from dashboard.data.uploader import uploader
-from dashboard.views.recalibrate import leaderboard, shipping
+from dashboard.data.uploads import receive_map
+from dashboard.views.recalibrate import leaderboard
 
 
 def _maps() -> dict[str, bytes]:
@@ -22,32 +26,58 @@ def _maps() -> dict[str, bytes]:
     return project.maps if project else {}
 
 
-def menu() -> None:
-    with st.popover("Saved map", icon=":material/upload:"):
-        uploader("Apply a recalibrator's JSON file to this data", "saved-map", _receive)
+def menu(label: str = "Saved map") -> None:
+    with st.popover(label, icon=":material/upload:"):
+        uploader("Apply a recalibrator's JSON file to this data", "saved-map", receive_map)
 
 
-def _receive(files: Sequence[RawFile]) -> None:
-    _maps().clear()
-    _maps()[files[0].name] = files[0].data
+def offer(study: Study) -> None:
+    """Beside a refusal, since a map needs no labels and knows its own columns."""
+    files = [study.files[name] for name in study.analysis.files if name in study.files]
+    if not all(is_labels_only(file, study.analysis.reading) for file in files):
+        menu("Apply a saved map, which needs no labels")
 
 
-def before_and_after(study: Study, answer: DeltaGenerator) -> bool:
+@memoised(keep=1)
+def _use(study: Study, saved: bytes) -> tuple[list[Application], pd.DataFrame, list[str]]:
+    maps = load_maps(saved)
+    # A map is for its own model, whichever is on show. One fitted to arrays may not say which.
+    model = study.analysis.model if maps[0].origin is None and maps[0].model == "model" else None
+    every = applications(study.edited(model=model), maps)
+    table = calibrated_table(every)
+    return every, table, account(maps, every, table)
+
+
+def before_and_after(study: Study, answer: DeltaGenerator, *, has_labels: bool = True) -> bool:
     """Whether there is a saved map, which then takes the place of the comparison."""
     if not (maps := _maps()):
         return False
     ((name, saved),) = maps.items()
-    widgets.button("Back to the comparison", maps.clear, icon=":material/close:", type="tertiary")
+    back = "Back to the comparison" if has_labels else "Remove the map"
+    widgets.button(back, maps.clear, icon=":material/close:", type="tertiary")
     try:
-        found = applied(study.dataset, study.model, saved, study.view_name, study.setup.search)
+        every, table, lines = _use(study, saved)
     except InputError as error:
         with answer:
-            controls.answer(f"{name} cannot be applied", str(error), tone="problem")
+            controls.answer(f"{name} cannot be applied", error.cause, tone="problem")
         return True
     with answer:
+        controls.answer(f"{name} has been applied", "Without labels, it cannot be judged here.")
+    if has_labels:
+        shown = next((each for each in every if each.recalibrator.task == study.task), every[0])
+        _judged(shown, name, answer)
+    controls.say(" ".join(lines), small=has_labels)
+    controls.csv_download("Predictions (CSV)", table, "recalibrated")
+    return True
+
+
+def _judged(application: Application, name: str, answer: DeltaGenerator) -> None:
+    recalibrator, study = application.recalibrator, application.before
+    found = applied(study.dataset, study.model, recalibrator, study.view_name, study.search_options)
+    with answer:
         headline, tone = words.applied_headline(found, name)
-        controls.answer(headline, words.applied_reason(found), tone=tone)
-    recalibrator = found.recalibrator
+        subject = f"It is for “{recalibrator.task or study.model}”."
+        controls.answer(headline, f"{subject} {words.applied_reason(found)}", tone=tone)
     leaderboard.table([found.before, found.after], study)
     outcomes = [found.before.held_out, found.after.held_out]
     controls.panels(diagram_panels(outcomes, study.view_name, study.binning), "saved-map-diagrams")
@@ -56,5 +86,3 @@ def before_and_after(study: Study, answer: DeltaGenerator) -> bool:
         "they flatter it.",
         small=True,
     )
-    shipping.predictions_download(recalibrator, study.dataset, study.predictions)
-    return True
