@@ -4,7 +4,6 @@ from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -152,7 +151,7 @@ def _has(sheet: Sheet, fitted: Recalibrator) -> bool:
     """Whether it has the very columns that the map was fitted on."""
     if origin := fitted.origin:
         # One more column of the same family may be a class that the map lacks: the reader can tell.
-        stem = commonprefix(origin.columns) if origin.columns[1:] else ""
+        stem = origin.columns[0].removesuffix(fitted.column_order[0]) if origin.columns[1:] else ""
         family = {name for name in sheet.frame if stem and name.startswith(stem)}
         is_whole = fitted.task is not None or family <= {*origin.columns, *origin.label}
         return is_whole and not _own_rows(fitted, "class") and origin.is_in(sheet.frame)
