@@ -3,6 +3,7 @@
 python -m benchmarks.browser [start] [slider] [sizes] [pages] [creep] [visitors]
 """
 
+import os
 import shutil
 import socket
 import statistics
@@ -10,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -33,18 +34,22 @@ BARE = (
     *("--server.address=127.0.0.1", "--server.headless=true", "--logger.level=warning"),
     "--browser.gatherUsageStats=false",
 )
+STEP, JUMP = ("ArrowRight", "ArrowLeft"), ("PageUp", "PageDown")
 SCRATCH = tempfile.TemporaryDirectory()
 
 # Both clocks run inside the page, from the input event to the change that a person would see.
 _NEXT_REDRAW = """() => { window.redrawn = new Promise(done => {
     let start;
-    const bars = () => document.querySelectorAll('.js-plotly-plot .trace.bars .point').length;
+    const bars = () => [...document.querySelectorAll('.js-plotly-plot .trace.bars path')]
+        .map(bar => bar.getAttribute('d')).join();
     const before = bars();
-    addEventListener('keyup', () => start = performance.now(), {once: true, capture: true});
-    const watch = new MutationObserver(() => {
-        if (bars() && bars() !== before) { watch.disconnect(); done(performance.now() - start); }
-    });
-    watch.observe(document.body, {childList: true, subtree: true});
+    addEventListener('keydown', key => start = key.timeStamp, {once: true, capture: true});
+    // A message sent from a frame's callback arrives once that frame has been painted.
+    const {port1, port2} = new MessageChannel();
+    port1.onmessage = () => done(performance.now() - start);
+    const look = () =>
+        bars() && bars() !== before ? port2.postMessage(0) : requestAnimationFrame(look);
+    requestAnimationFrame(look);
 }); }"""
 _NEXT_ANSWER = """() => { window.answered = new Promise(done => {
     let start;
@@ -97,7 +102,9 @@ def serving(*command: str) -> Iterator[tuple[str, psutil.Process]]:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        )
 
 
 def visit(browser: Browser, url: str) -> App:
@@ -116,13 +123,15 @@ def upload(app: App, path: Path) -> float:
     return time.perf_counter() - start
 
 
-def slider_ms(app: App, steps: int = 24) -> float:
-    slider, times = app.page.get_by_test_id("stSidebar").get_by_role("slider").first, []
+def slider_ms(app: App, steps: int = 24, keys: Sequence[str] = STEP) -> float:
+    """The median time from a key to the painted chart, on the way out and back."""
+    slider, times = app.page.get_by_role("slider", name="Bins").first, []
+    slider.focus()
     for step in range(steps):
         app.page.evaluate(_NEXT_REDRAW)
-        slider.press("ArrowRight" if step < steps / 2 else "ArrowLeft")
-        times.append(app.page.evaluate("window.redrawn"))
-        app.settle()
+        with app.rerunning():
+            app.page.keyboard.press(keys[2 * step // steps])
+            times.append(app.page.evaluate("window.redrawn"))
     return statistics.median(times)
 
 
@@ -133,11 +142,16 @@ def peak_mb(server: psutil.Process) -> float:
 
 
 def start() -> None:
-    """From the command to the first bar on screen, in a browser that is open but has no cache."""
+    """From the command to the first bar on screen, in a browser that is open but has no cache.
+
+    RELEASED names the folder of another version's source, to take its turns too.
+    """
     commands = {"Bare": (*BARE, "--server.port"), "calibcore": PRODUCT}
+    if folder := os.environ.get("RELEASED"):
+        commands["Released"] = "env", f"PYTHONPATH={folder}", *PRODUCT
     seconds: dict[str, list[float]] = {name: [] for name in commands}
     with chromium() as browser:
-        for _ in range(5):
+        for _ in range(7):
             for name, command in commands.items():
                 with browser.new_page() as page:
                     began = time.perf_counter()
@@ -146,21 +160,30 @@ def start() -> None:
                         page.wait_for_function("document.querySelector('.trace.bars .point')")
                         seconds[name].append(time.perf_counter() - began)
     for name, times in seconds.items():
-        print(f"{name}: {statistics.median(times):.2f} s to the first chart")
-    ratios = [ours / bare for bare, ours in zip(*seconds.values(), strict=True)]
-    print("Ratio in each turn:", *(f"{ratio:.2f}" for ratio in sorted(ratios)))
+        ratios = np.sort(np.divide(seconds["calibcore"], times)).round(2)
+        print(f"{name}: {np.median(times):.2f} s to the first chart. Ours to it, by turn:", *ratios)
 
 
 def slider() -> None:
-    """On the first sample, in turns with a bare app that also collects no garbage."""
-    bare = *BARE, "--runner.postScriptGC=false", "--server.port"
-    with serving(*bare) as (url, _), serving(*PRODUCT) as (ours, _), chromium() as browser:
-        apps = visit(browser, url), visit(browser, ours)
-        for app in apps:
-            app.page.wait_for_selector(".trace.bars .point", state="attached")
-        turns = np.array([[slider_ms(app, steps=8) for app in apps] for _ in range(6)])[1:]
-    print("Slider to chart: bare {:.0f} ms, calibcore {:.0f} ms".format(*np.median(turns, axis=0)))
-    print("Ratio in each turn:", *np.sort(turns[:, 1] / turns[:, 0]).round(2))
+    """On a small and a large file, in turns with a bare app that also collects no garbage.
+
+    A step finds its stop drawn ahead. A jump, like a quick drag, waits for Plotly.
+    """
+    command = *BARE, "--runner.postScriptGC=false", "--server.port"
+    print("| Rows | Move | Bare | calibcore | Ratio | Range over the turns |\n" + "|---" * 6 + "|")
+    with serving(*command) as (url, _), serving(*PRODUCT) as (ours, _), chromium() as browser:
+        bare, app = visit(browser, url), visit(browser, ours)
+        bare.page.wait_for_selector(".trace.bars .point", state="attached")
+        for size in ("1,000", "10,000,000"):
+            upload(app, file_of(size))
+            turns = [
+                (slider_ms(bare, 6), slider_ms(app, 6), slider_ms(app, 2, JUMP)) for _ in range(7)
+            ]
+            theirs, *moves = np.transpose(turns[1:])
+            for move, ms in zip(("Step", "Jump"), moves, strict=True):
+                low, ratio, high = np.quantile(ms / theirs, [0, 0.5, 1])
+                times = f"{np.median(theirs):.0f} ms | {np.median(ms):.0f} ms"
+                print(f"| {size} | {move} | {times} | {ratio:.2f} | {low:.2f} to {high:.2f} |")
 
 
 def sizes() -> None:

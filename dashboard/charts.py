@@ -72,6 +72,8 @@ class Live:
 
     def send_stops(self) -> None:
         """Call this last, so that nothing else on the page waits for it."""
+        if not self.dials:
+            return
         drawn, deadline = self.edition.drawn, time.thread_time() + STOCKING_SECONDS
         for at, values in positions(self.dials).items():
             if at not in drawn and time.thread_time() < deadline:

@@ -15,7 +15,7 @@ from calibcore.display.formats import cell
 from calibcore.display.glossary import tooltip
 from calibcore.display.overview.measures import KeyNumber, Tone
 from calibcore.display.tables import latex_table, numbers_in
-from calibcore.display.theme import Figure
+from calibcore.display.theme import BLUE, Figure, faded
 from dashboard import charts, session
 
 ROW_HEIGHT = 28
@@ -83,8 +83,13 @@ def table(
     """
     key = f"table-{name}"
     call = on_click and _while_on_show(key, on_click)
+    shown = _sortable(frame) if frame.size <= _MOST_STYLED_CELLS else frame
     if chosen is not None:
-        st.session_state[key] = {"selection": {"cells": [[chosen, frame.columns[0]]]}}
+        # A selection set from here would come back from the browser as if it were a click.
+        styled = shown.reset_index(drop=True).style if shown is frame else shown
+        shown = styled.set_properties(
+            pd.IndexSlice[[chosen], :], **{"background-color": faded(BLUE, 0.18)}
+        )
 
     def clicked() -> None:
         cells = st.session_state[key].selection.cells
@@ -94,7 +99,7 @@ def table(
         st.session_state[key] = {"selection": {"cells": []}}
 
     st.dataframe(
-        _sortable(frame) if frame.size <= _MOST_STYLED_CELLS else frame,
+        shown,
         key=key,
         hide_index=True,
         height=height,

@@ -12,75 +12,89 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+// A dial is an element that can `read` its value and `turnTo` another.
+function slider({ label, values, labels }) {
+  const input = element("input", { type: "range", max: values.length - 1, ariaLabel: label });
+  const shown = element("b");
+  const read = () => values[input.value];
+  const turnTo = (value) => (input.value = values.indexOf(value));
+  const describe = () => (input.ariaValueText = shown.textContent = labels[input.value]);
+  return element("label", { className: "chart-slider", read, turnTo, describe }, label, " ", shown, input);
+}
+
+function radioSwitch({ label, values, labels }, name) {
+  const inputs = values.map((value) => element("input", { type: "radio", name, value }));
+  const read = () => inputs.find((input) => input.checked).value;
+  const turnTo = (value) => (inputs[values.indexOf(value)].checked = true);
+  const choices = inputs.map((input, index) => element("label", {}, input, labels[index]));
+  return element("div", { className: "chart-switch", role: "radiogroup", ariaLabel: label, read, turnTo }, ...choices);
+}
+
+function keyNumber({ label, value, notes, meaning }) {
+  const term = element("dt", {}, label);
+  if (meaning) Object.assign(term, { tabIndex: 0, ariaDescription: meaning });
+  return element("div", {}, term, element("dd", {}, value), ...notes.map((note) => element("dd", {}, note)));
+}
+
 class Chart {
   root = element("div", { className: "chart" });
   dials = element("div", { className: "chart-dials" });
   numbers = element("dl", { className: "chart-numbers" });
-  plots = element("div", { className: "chart-plots" });
   words = element("div", { className: "chart-words" });
+  // A sheet holds the figures of one stop. `sheet` is on show, and the others are drawn ahead.
+  sheets = [];
+  sheet = this.newSheet();
   // The JSON of each stop, by position.
   stops = new Map();
   // When the hand last moved a dial.
   movedAt = 0;
   onRest = () => {};
-  onClick = null;
+  onClick = () => {};
 
   constructor(name, parent) {
     this.name = name;
-    this.root.append(this.plots, this.dials, this.numbers, this.words);
+    this.root.append(this.sheet, this.dials, this.numbers, this.words);
     parent.append(this.root);
     this.dials.oninput = () => this.follow();
     for (const type of ["pointerup", "focusout"]) this.dials.addEventListener(type, () => this.rest());
-    this.resizing = new ResizeObserver(() => this.plots.clientWidth !== this.width && this.draw());
-    this.resizing.observe(this.plots);
+    this.resizing = new ResizeObserver(() => this.refit());
+    this.resizing.observe(this.root);
     // Plotly never hears of a touch, so a swipe scrolls the page; a tap still arrives as a click.
-    this.plots.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
+    this.root.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   }
 
   // Puts the dials at `at`, which is where the rest of the page stands, and shows that stop.
   open({ dials, at, stop }) {
     if (JSON.stringify(dials) !== JSON.stringify(this.offered)) {
-      this.dials.replaceChildren(...dials.map((dial, index) => this.dial(dial, index)));
+      const build = (dial, index) => (dial.kind === "slider" ? slider(dial) : radioSwitch(dial, this.name + index));
+      this.dials.replaceChildren(...dials.map(build));
     }
     this.offered = dials;
     this.home = at;
     this.stops.set(at, stop);
     [...this.dials.children].forEach((dial, index) => dial.turnTo(at.split("|")[index]));
-    this.show(at);
+    this.show();
   }
 
   // Takes lines of a position, a tab and a stop.
   stock(lines) {
     for (const line of lines.split("\n")) this.stops.set(...line.split("\t"));
-    this.show(this.position);
+    this.show();
+  }
+
+  get values() {
+    return [...this.dials.children].map((dial) => dial.read());
   }
 
   get position() {
-    return [...this.dials.children].map((dial) => dial.read()).join("|");
-  }
-
-  dial({ label, kind, values, labels }, index) {
-    if (kind === "switch") {
-      const name = `${this.name}-${index}`;
-      const inputs = values.map((value) => element("input", { type: "radio", name, value }));
-      const read = () => inputs.find((input) => input.checked).value;
-      const turnTo = (value) => (inputs[values.indexOf(value)].checked = true);
-      const choices = inputs.map((input, at) => element("label", {}, input, labels[at]));
-      return element("div", { className: "chart-switch", role: "radiogroup", ariaLabel: label, read, turnTo }, ...choices);
-    }
-    const input = element("input", { type: "range", max: values.length - 1, ariaLabel: label });
-    const shown = element("b");
-    const read = () => values[input.value];
-    const turnTo = (value) => (input.value = values.indexOf(value));
-    const describe = () => (input.ariaValueText = shown.textContent = labels[input.value]);
-    return element("label", { className: "chart-slider", read, turnTo, describe }, label, " ", shown, input);
+    return this.values.join("|");
   }
 
   follow() {
     this.movedAt = Date.now();
     clearTimeout(this.resting);
     this.resting = setTimeout(() => this.rest(), REST);
-    this.show(this.position);
+    this.show();
   }
 
   rest() {
@@ -91,31 +105,71 @@ class Chart {
   }
 
   // Everything changes within one frame. A stop that has not arrived leaves the last one whole.
-  show(at) {
-    const stop = this.stops.get(at);
+  show() {
+    const stop = this.stops.get(this.position);
     if (!stop) return;
-    this.root.classList.toggle("is-ahead", at !== this.home);
+    this.root.classList.toggle("is-ahead", this.position !== this.home);
     for (const dial of this.dials.children) dial.describe?.();
-    if (stop === this.stop) return;
-    this.stop = stop;
-    const { figures, numbers, notes, headline } = JSON.parse(stop);
-    this.numbers.replaceChildren(...numbers.map(keyNumber));
-    const heading = headline ? [element("h2", {}, headline)] : [];
-    this.words.replaceChildren(...heading, ...notes.map((note) => element("p", {}, note)));
-    this.draw(figures);
+    if (stop !== this.stop) {
+      this.stop = stop;
+      const { numbers, notes, headline } = JSON.parse(stop);
+      this.numbers.replaceChildren(...numbers.map(keyNumber));
+      const heading = headline ? [element("h2", {}, headline)] : [];
+      this.words.replaceChildren(...heading, ...notes.map((note) => element("p", {}, note)));
+    }
+    const ready = this.sheets.find((sheet) => sheet.stop === stop);
+    if (!ready) this.draw(this.sheet, stop);
+    else if (ready !== this.sheet) this.sheet.replaceWith((this.sheet = ready));
+    this.drawAheadSoon();
   }
 
-  draw(figures = this.stop && JSON.parse(this.stop).figures) {
-    if (!figures) return;
-    while (this.plots.children.length > figures.length) this.removePlot();
-    while (this.plots.children.length < figures.length) this.addPlot();
-    this.width = this.plots.clientWidth;
+  // Plotly takes two or three frames to draw, so the stops one step away are drawn before they are asked for.
+  drawAhead() {
+    const oneStepAway = (value, index) => {
+      const { values } = this.offered[index];
+      const steps = [1, -1].map((step) => values[values.indexOf(value) + step]);
+      return steps.map((next) => this.stops.get(this.values.with(index, next).join("|")));
+    };
+    const wanted = this.values.flatMap(oneStepAway).filter(Boolean);
+    const missing = wanted.find((stop) => !this.sheets.some((sheet) => sheet.stop === stop));
+    if (!missing || !this.root.isConnected) return;
+    const spare = this.sheets.find((sheet) => sheet !== this.sheet && !wanted.includes(sheet.stop)) ?? this.newSheet();
+    // Text can be measured only in the document.
+    spare.style = `position: fixed; visibility: hidden; width: ${this.width}px`;
+    this.root.append(spare);
+    this.draw(spare, missing);
+    spare.remove();
+    spare.style = "";
+    this.drawAheadSoon();
+  }
+
+  drawAheadSoon() {
+    cancelAnimationFrame(this.nextFrame);
+    clearTimeout(this.afterPaint);
+    this.nextFrame = requestAnimationFrame(() => (this.afterPaint = setTimeout(() => this.drawAhead(), 16)));
+  }
+
+  // After a change of width or of theme, every sheet is out of date.
+  refit() {
+    if (this.sheet.clientWidth === this.width && getComputedStyle(this.root).color === this.ink) return;
+    for (const sheet of this.sheets) sheet.stop = null;
+    if (this.stop) this.draw(this.sheet, this.stop);
+    this.drawAheadSoon();
+  }
+
+  draw(sheet, stop) {
+    const { figures } = JSON.parse(stop);
+    this.trim(sheet, figures.length);
+    while (sheet.children.length < figures.length) {
+      const plot = element("div", { role: "img", ariaLabel: this.name.replaceAll("-", " ") });
+      sheet.append(element("div", {}, plot, downloadButton(plot, this.name)));
+    }
     const style = getComputedStyle(this.root);
-    this.ink = style.color;
+    [sheet.stop, this.width, this.ink] = [stop, this.sheet.clientWidth, style.color];
     const font = { family: style.fontFamily, size: parseFloat(style.getPropertyValue("--chart-font")), color: this.ink };
     const hoverlabel = { font, bgcolor: style.getPropertyValue("--paper"), bordercolor: "#8a8f98" };
     figures.forEach(({ data, layout }, index) => {
-      const plot = this.plots.children[index].firstChild;
+      const plot = sheet.children[index].firstChild;
       const look = {
         font: { ...font, ...layout.font },
         hoverlabel: { ...hoverlabel, ...layout.hoverlabel },
@@ -128,36 +182,28 @@ class Chart {
     });
   }
 
-  matchTheme() {
-    if (getComputedStyle(this.root).color !== this.ink) this.draw();
-  }
-
   click(points) {
     const mark = points.find((point) => point.customdata !== undefined);
     if (!mark || this.stop !== this.stops.get(this.position)) return;
     this.rest();
-    this.onClick?.(mark.customdata);
+    this.onClick(mark.customdata);
   }
 
-  addPlot() {
-    const plot = element("div", { role: "img", ariaLabel: this.name.replaceAll("-", " ") });
-    this.plots.append(element("div", {}, plot, downloadButton(plot, this.name)));
+  newSheet() {
+    this.sheets.push(element("div", { className: "chart-plots" }));
+    return this.sheets.at(-1);
   }
 
-  removePlot() {
-    Plotly.purge(this.plots.lastChild.firstChild);
-    this.plots.lastChild.remove();
+  trim(sheet, count) {
+    for (const holder of [...sheet.children].slice(count)) {
+      Plotly.purge(holder.firstChild);
+      holder.remove();
+    }
   }
 
   close() {
     clearTimeout(this.resting);
     this.resizing.disconnect();
-    while (this.plots.lastChild) this.removePlot();
+    for (const sheet of this.sheets) this.trim(sheet, 0);
   }
-}
-
-function keyNumber({ label, value, notes, meaning }) {
-  const term = element("dt", {}, label);
-  if (meaning) Object.assign(term, { tabIndex: 0, ariaDescription: meaning });
-  return element("div", {}, term, element("dd", {}, value), ...notes.map((note) => element("dd", {}, note)));
 }

@@ -34,7 +34,7 @@ CHART_SCRIPT, CHART_STYLE = (
 PLOTLY_FOLDER = str(files("plotly") / "package_data")
 
 # Room for both axes and a legend. Plotly draws everything a second time if it must widen a margin.
-ROOMY_MARGIN = {"l": 82, "r": 26, "t": 42, "b": 67}
+ROOMY_MARGIN = {"l": 64, "r": 20, "t": 34, "b": 50}
 
 _AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 # A template of our own: importing Streamlit swaps the default for placeholder colours.

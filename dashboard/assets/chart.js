@@ -33,7 +33,7 @@ export default async function ({ data, parentElement, setStateValue, setTriggerV
     chart.open(data);
   }
   if (isNewEdition) restock(data.name);
-  chart.matchTheme();
+  chart.refit();
 
   return () => {
     chart.close();

@@ -1,8 +1,5 @@
 """Which bins drive ECE and MCE, and do they mean it?"""
 
-from typing import Any
-
-import pandas as pd
 import streamlit as st
 
 from calibcore.analysis import Study
@@ -20,8 +17,8 @@ from calibcore.display.overview.measures import KeyNumber
 from calibcore.display.styles import axis_for
 from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from dashboard import controls, session, widgets
+from dashboard.bin_rows import bin_rows
 
-SHOWN_ROWS = 200
 COLUMN_HELP = {
     "Bin": "Click a row to open it",
     "Predicted": "Mean confidence",
@@ -57,6 +54,9 @@ def summary(study: Study) -> None:
     tone: measures.Tone = "problem" if table.significant[worst] else "neutral"
     controls.answer(wording.mce_headline(table), *sentences, tone=tone)
 
+
+def numbers(study: Study) -> None:
+    table = study.table
     row, setting = st.columns([4.6, 1])
     with setting:
         least = widgets.number(
@@ -91,47 +91,39 @@ def ranking(table: BinTable, index: int) -> None:
         on_click=lambda row: choose(frame.index[row]),
         chosen=frame.index.tolist().index(index),
         download=frame,
-        height="content" if len(frame) <= 6 else 190,
+        height="content" if len(frame) <= 9 else 10 * controls.ROW_HEIGHT + 10,
         columns={name: st.column_config.Column(help=text) for name, text in COLUMN_HELP.items()},
     )
 
 
-def in_full(rows: pd.DataFrame) -> dict[str, Any]:
-    """The table's own four decimals would show 0.99999 as 1."""
-    plain = st.column_config.NumberColumn(format="plain")
-    return {name: plain for name in rows.columns if rows[name].dtype.kind == "f"}
+def worst_first(study: Study, index: int) -> None:
+    table, scale = study.table, axis_for(study)
+    picture, ranked = st.columns([1.2, 1], gap="small")
+    with picture:
+        marker = [figures.mce_marker(table, scale)]
+        figure = reliability_figure(table, scale=scale, extra=marker, chosen=index, height=400)
+        controls.chart(figure, "bins-diagram", on_click=choose)
+    with ranked:
+        ranking(table, index)
+        bin_list(table, index)
+    numbers(study)
+    inspect(study, index)
+
+
+def bin_list(table: BinTable, index: int) -> None:
+    """The way to open a bin by keyboard."""
+    widgets.choice("Open bin", bin_names(table), "open_bin", default=index, write=choose)
 
 
 def inspect(study: Study, index: int) -> None:
-    table = study.table
-    picture, inside = st.columns([1.15, 1], gap="medium")
-    with picture:
-        marker = [figures.mce_marker(table, axis_for(study))]
-        figure = reliability_figure(
-            table, scale=axis_for(study), extra=marker, chosen=index, height=440
-        )
-        controls.chart(figure, "bins-diagram", on_click=choose)
-    with inside:
-        label = "Open bin (or click one in the table or chart)"
-        widgets.choice(label, bin_names(table), "open_bin", default=index, write=choose)
-        detail = open_bin(table, index)
+    table, detail = study.table, open_bin(study.table, index)
+    st.subheader(f"Inside the bin {formats.bin_names(table)[index]}", anchor=False)
+    controls.say(f"{wording.bin_finding(table, index)} {wording.cancellation(detail)}")
+    spread, rows = st.columns([1, 1.5], gap="medium")
+    with spread:
         controls.chart(figures.inside_bin_figure(table, detail), "inside-the-bin")
-        controls.say(
-            f"{wording.bin_finding(table, index)} {wording.cancellation(detail)}", small=True
-        )
-
-    st.subheader("Its rows, most confidently wrong first", anchor=False)
-    dataset, model = study.dataset, study.model
-    with st.spinner("Finding its rows"):
-        shown = wording.rows_in_bin(dataset, model, table, index, SHOWN_ROWS)
-    if (held := table.cuts[index + 1] - table.cuts[index]) > SHOWN_ROWS:
-        st.caption(f"The first {SHOWN_ROWS} of {held:,}. The download has them all.")
-    controls.table(
-        shown,
-        "rows-in-bin",
-        columns=in_full(shown),
-        download=lambda: wording.rows_in_bin(dataset.as_written(), model, table, index),
-    )
+    with rows:
+        bin_rows(study, index)
 
 
 def variances(study: Study, index: int) -> None:
@@ -144,6 +136,7 @@ def variances(study: Study, index: int) -> None:
         "bin-variances",
         on_click=choose,
     )
+    bin_list(study.table, index)
     inspect(study, index)
 
 
@@ -165,14 +158,9 @@ def page() -> None:
     study = session.current()
     index = chosen_bin(study.table)
     summary(study)
-
-    def worst_first() -> None:
-        ranking(study.table, index)
-        inspect(study, index)
-
     widgets.lazy_tabs(
         {
-            "Worst first": worst_first,
+            "Worst first": lambda: worst_first(study, index),
             "Variance": lambda: variances(study, index),
             "Sensitivity to binning": lambda: sensitivity(study),
         },

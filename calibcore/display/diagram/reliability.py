@@ -93,7 +93,7 @@ def _two_panels(table: BinTable, scale: ProbabilityAxis, height: int) -> Spec:
     return {
         "height": height,
         "barmode": "overlay",
-        "margin": ROOMY_MARGIN | ({"l": 108} if scale.is_logit else {}),
+        "margin": ROOMY_MARGIN | ({"l": 90} if scale.is_logit else {}),
         "xaxis": scale.layout(chart_text(formats.score_label(table.view)), anchor="y2"),
         "yaxis": scale.layout(formats.outcome_label(table.view), domain=upper),
         "yaxis2": _count_axis("Cases", domain=[0, _HISTOGRAM_SHARE]),

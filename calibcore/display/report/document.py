@@ -28,7 +28,7 @@ from calibcore.display.recalibration.section import recalibration_section
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
 from calibcore.display.report.record import audit, command
 from calibcore.display.shift.section import shift_section
-from calibcore.display.stops import Stop, opening
+from calibcore.display.stops import Stop, opening, positions, stock
 from calibcore.display.theme import CHART_SCRIPT, CHART_STYLE
 
 # Each title with its writer, which gives nothing where the data does not allow it.
@@ -97,7 +97,11 @@ def _as_json(figure: go.Figure) -> dict[str, Any]:
 
 def _opening(chart: Chart) -> dict[str, Any]:
     """What `charts.js` opens a chart with."""
-    return opening((), Stop([chart.figure]))
+    dials, draw = chart.dials, chart.draw
+    if not (dials and draw):
+        return opening((), Stop([chart.figure]))
+    drawn = {at: draw(*values).to_json() for at, values in positions(dials).items()}
+    return opening(dials, draw(*(dial.value for dial in dials))) | {"stock": stock(drawn)}
 
 
 def kept_together(blocks: Iterable[Block]) -> list[list[Block]]:

@@ -3,7 +3,12 @@ for (const place of document.querySelectorAll(".drawing")) {
   // The diagram takes the room that is left on page one: 935 px fit a sheet of Letter or A4.
   const page = place.closest("#summary");
   if (page) chart.height = Math.min(Math.max(935 - page.offsetHeight, 220), 450);
-  chart.open(JSON.parse(place.querySelector("script").textContent));
+  const opening = JSON.parse(place.querySelector("script").textContent);
+  chart.open(opening);
+  if (!opening.stock) continue;
+  chart.stock(opening.stock);
+  // The words on paper describe the bins that the report was made with.
+  addEventListener("beforeprint", () => chart.open(opening));
 }
 
 // In the app's preview, a link to "#part" would load the app itself into the frame.
