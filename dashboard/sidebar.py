@@ -4,12 +4,11 @@ import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.core.binning import COUNTED_SCHEMES, DEFAULT_BINS, Binning, Closed, parse_edges
-from calibcore.core.limits import MAX_BINS
 from calibcore.display import formats
+from calibcore.display.diagram.binning_dials import BIN_STOPS
 from calibcore.errors import InputError
 from dashboard import session, widgets
 
-_BIN_COUNTS = (*range(1, 51), 60, 75, 100, 150, 200, 500, MAX_BINS)
 _SIDES: dict[Closed, str] = {"left": "Left", "right": "Right"}
 _FIRST_EDGES = (0.1, 0.5, 0.9)
 
@@ -33,19 +32,21 @@ def shared_settings() -> None:
             "View", views, "view", "view", default=view, write=lambda new: session.edit(view=new)
         )
     _bins(study, binning)
-    widgets.number(
-        "Tolerance, in points",
-        "tolerance",
-        0.0,
-        100.0,
-        "tolerance",
-        default=study.tolerance and round(100 * study.tolerance, 8),
-        write=lambda points: session.edit(tolerance=round(points / 100, 10) if points else None),
-        step=0.5,
-        format="%g",
-        placeholder="None",
-    )
     with st.expander("More settings"):
+        widgets.number(
+            "Tolerance, in points",
+            "tolerance",
+            0.0,
+            100.0,
+            "tolerance",
+            default=study.tolerance and round(100 * study.tolerance, 8),
+            write=lambda points: session.edit(
+                tolerance=round(points / 100, 10) if points else None
+            ),
+            step=0.5,
+            format="%g",
+            placeholder="None",
+        )
         widgets.toggle(
             "Choose the bin count for me",
             "auto_bins",
@@ -104,10 +105,11 @@ def _bins(study: Study, binning: Binning) -> None:
         widgets.text("Edges", "edges", default=typed, write=_type_edges)
     elif binning.scheme in COUNTED_SCHEMES and count == "auto":
         st.caption(f"Bins: {binning.n_bins}, chosen for you")
-    elif binning.scheme in COUNTED_SCHEMES:
+    # Overview's diagram has a slider of its own.
+    elif binning.scheme in COUNTED_SCHEMES and session.tab().page != "Overview":
         widgets.slider(
             "Bins",
-            _BIN_COUNTS,
+            BIN_STOPS,
             "bins",
             "bins",
             default=binning.n_bins,

@@ -1,13 +1,11 @@
 """The blocks that a report is made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import pandas as pd
 import plotly.graph_objects as go
-
-from calibcore.display.stops import Dial, Stop
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,6 @@ class Chart:
     kind: ClassVar[str] = "chart"
     figure: go.Figure
     caption: str
-    dials: Sequence[Dial] = ()
-    draw: Callable[..., Stop] | None = None
-    """Takes a value for each dial."""
 
 
 Block = Text | Table | Chart

@@ -48,6 +48,7 @@ class Chart {
   stops = new Map();
   // When the hand last moved a dial.
   movedAt = 0;
+  closing = new AbortController();
   onRest = () => {};
   onClick = () => {};
 
@@ -59,6 +60,7 @@ class Chart {
     for (const type of ["pointerup", "focusout"]) this.dials.addEventListener(type, () => this.rest());
     this.resizing = new ResizeObserver(() => this.refit());
     this.resizing.observe(this.root);
+    addEventListener("resize", () => this.refit(), { signal: this.closing.signal });
     // Plotly never hears of a touch, so a swipe scrolls the page; a tap still arrives as a click.
     this.root.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   }
@@ -135,7 +137,7 @@ class Chart {
     if (!missing || !this.root.isConnected) return;
     const spare = this.sheets.find((sheet) => sheet !== this.sheet && !wanted.includes(sheet.stop)) ?? this.newSheet();
     // Text can be measured only in the document.
-    spare.style = `position: fixed; visibility: hidden; width: ${this.width}px`;
+    spare.style = `position: fixed; visibility: hidden; width: ${this.look.width}px`;
     this.root.append(spare);
     this.draw(spare, missing);
     spare.remove();
@@ -149,9 +151,20 @@ class Chart {
     this.nextFrame = requestAnimationFrame(() => (this.afterPaint = setTimeout(() => this.drawAhead(), 16)));
   }
 
-  // After a change of width or of theme, every sheet is out of date.
+  // A style sheet may give `.chart-plots` a least height, which its figures then take.
+  measure() {
+    const style = getComputedStyle(this.sheet);
+    const size = parseFloat(style.getPropertyValue("--chart-font"));
+    const font = { family: style.fontFamily, size, color: style.color };
+    const hoverlabel = { font, bgcolor: style.getPropertyValue("--paper"), bordercolor: "#8a8f98" };
+    return { width: this.sheet.clientWidth, height: parseFloat(style.minHeight), font, hoverlabel };
+  }
+
+  // After a change of size or of theme, every sheet is out of date.
   refit() {
-    if (this.sheet.clientWidth === this.width && getComputedStyle(this.root).color === this.ink) return;
+    const look = this.measure();
+    if (!look.width || JSON.stringify(look) === JSON.stringify(this.look)) return;
+    this.look = look;
     for (const sheet of this.sheets) sheet.stop = null;
     if (this.stop) this.draw(this.sheet, this.stop);
     this.drawAheadSoon();
@@ -164,17 +177,15 @@ class Chart {
       const plot = element("div", { role: "img", ariaLabel: this.name.replaceAll("-", " ") });
       sheet.append(element("div", {}, plot, downloadButton(plot, this.name)));
     }
-    const style = getComputedStyle(this.root);
-    [sheet.stop, this.width, this.ink] = [stop, this.sheet.clientWidth, style.color];
-    const font = { family: style.fontFamily, size: parseFloat(style.getPropertyValue("--chart-font")), color: this.ink };
-    const hoverlabel = { font, bgcolor: style.getPropertyValue("--paper"), bordercolor: "#8a8f98" };
+    sheet.stop = stop;
+    const { font, hoverlabel, height } = (this.look ??= this.measure());
     figures.forEach(({ data, layout }, index) => {
       const plot = sheet.children[index].firstChild;
       const look = {
         font: { ...font, ...layout.font },
         hoverlabel: { ...hoverlabel, ...layout.hoverlabel },
         width: plot.parentNode.clientWidth || undefined,
-        height: this.height ?? layout.height,
+        height: height || layout.height,
       };
       const isNew = !plot.layout;
       Plotly.react(plot, data, { ...layout, ...look }, PLOTLY_CONFIG);
@@ -204,6 +215,7 @@ class Chart {
   close() {
     clearTimeout(this.resting);
     this.resizing.disconnect();
+    this.closing.abort();
     for (const sheet of this.sheets) this.trim(sheet, 0);
   }
 }

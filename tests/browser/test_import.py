@@ -97,6 +97,6 @@ def test_a_second_file_takes_the_first_ones_answers_and_survives_a_reload(app, s
 
 def test_downloaded_rows_hold_the_cells_as_typed(app, saved):
     app.upload(saved("typed.csv", "id,label,prob\n007,TRUE,0.50\n008,FALSE,0.500\n")).go_to("Bins")
-    rows = app.download(app.page.locator(".st-key-download-rows-in-bin").get_by_role("button"))
+    rows = app.download(app.page.locator("[class*=download-rows-in-bin]").get_by_role("button"))
     assert b",007,TRUE,0.50\n" in rows
     assert b",008,FALSE,0.500\n" in rows

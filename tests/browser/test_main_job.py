@@ -42,7 +42,7 @@ def do_the_main_job(app, path):
     widest, worst = int(np.argmax(np.diff(table.low))), int(table.ranked[0])
     for index in (widest + (widest == worst), worst):
         app.click_mark("bins-diagram", 0, index)
-        saved = app.download(app.page.locator(".st-key-download-rows-in-bin button"))
+        saved = app.download(app.page.locator("[class*=download-rows-in-bin] button"))
         rows = pd.read_csv(io.BytesIO(saved))
         assert len(rows) == table.tally.count[index]
         assert rows["Score checked"].mean() == pytest.approx(table.tally.confidence[index])

@@ -7,6 +7,7 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+import calibcore as cc
 from calibcore.cli import main
 from calibcore.display.overview.measures import measure_value
 from dashboard.samples import SAMPLES
@@ -37,10 +38,19 @@ def test_the_app_the_json_and_the_report_agree(new_visitor, browser, tmp_path, c
     for key, label in LABELS.items():
         row = page.locator("#measures tr").filter(has=page.get_by_text(label, exact=True))
         expect(row.locator("td").nth(1)).to_have_text(on_page[key])
-    expect(page.locator(".js-plotly-plot")).to_have_count(page.locator(".chart").count())
+    expect(page.locator(".js-plotly-plot")).to_have_count(page.locator(".drawing").count())
     assert requests == [saved.as_uri()]
     # Nothing is wider than the paper, and page one fits on a sheet of Letter.
     assert page.evaluate("document.body.scrollWidth") == 670
+    # Its diagram follows the same dials as the app's, and paper shows the report's own bins.
+    ece = page.locator(".chart-numbers dt + dd").first
+    page.get_by_role("slider", name="Bins").press("ArrowRight")
+    page.get_by_role("radio", name="Equal width").check()
+    (predictions,) = cc.read(SAMPLES["digits"].path).models.values()
+    expect(ece).to_have_text(measure_value("ece", cc.bin_table(predictions, n_bins=15).ece))
+    page.pdf()
+    expect(ece).to_have_text(on_page["ece"])
+    page.emulate_media(media="print")
     assert page.locator("#summary").bounding_box()["height"] < 940
     page.close()
 
@@ -69,8 +79,8 @@ def test_on_a_phone_every_number_shows_and_a_swipe_scrolls(new_visitor):
     app = new_visitor(390, 1100, has_touch=True)
     touch = app.page.context.new_cdp_session(app.page)
     app.open()
-    for number in range(5):
-        expect(app.main.get_by_test_id("stMetricValue").nth(number)).to_be_in_viewport(ratio=1)
+    for number in range(4):
+        expect(app.main.locator(".chart-numbers dt + dd").nth(number)).to_be_in_viewport(ratio=1)
     box = app.main.locator(".nsewdrag").first.bounding_box()
     x, y = box["x"] + 100, box["y"] + 120
     for kind, up in (("touchStart", 0), ("touchMove", 50), ("touchMove", 100)):

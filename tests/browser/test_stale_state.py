@@ -28,6 +28,7 @@ def test_what_was_typed_without_enter_is_in_the_report_but_not_in_the_next_files
     new_visitor, saved
 ):
     app = new_visitor().open("report?data=calibrated&sections=measures")
+    app.sidebar.get_by_text("More settings").click()
     for label, typed, expected in (
         ("Title", "For the board", "For the board"),
         ("Notes", "Checked in June", "Checked in June"),
@@ -52,7 +53,7 @@ def test_a_refused_file_is_not_joined_to_the_next(app, saved):
 def test_the_scores_wait_for_the_right_labels(app, saved):
     app.upload(saved("scores.csv", "id,y_prob\na,0.9\nb,0.2\n"))
     app.upload(saved("wrong.csv", "id,y_true\nx,0\ny,1\nz,1\n"))
-    assert app.main.get_by_test_id("stMetric").count() == 0
+    assert app.main.locator(".chart").count() == 0
     app.upload(saved("truth.csv", "id,y_true\nb,0\na,1\n"))
     assert app.figure("Brier score") == "0.0250"
 
@@ -60,7 +61,7 @@ def test_the_scores_wait_for_the_right_labels(app, saved):
 def test_a_filter_that_empties_the_model_shows_no_other(app, saved):
     app.upload(saved("mine.csv", visits()[["y_true", "prob_b", "prob_a", "site"]]))
     assert "“prob_b” has no scores where site = west" in app.filter_by("site", "west").text
-    assert app.main.get_by_test_id("stMetric").count() == 0
+    assert app.main.locator(".chart").count() == 0
     assert "model: prob_b" in app.press("Clear the filter").subject
 
 

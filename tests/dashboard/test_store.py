@@ -10,7 +10,7 @@ from calibcore.analysis import Analysis
 from calibcore.reading import parse
 from dashboard import store
 from dashboard.store import IDLE_SECONDS, MOST_UPLOADS, STORE, Project, Store
-from tests.dashboard.test_pages import opened, text_of, visit_every_tab
+from tests.dashboard.test_pages import figures_of, opened, text_of, visit_every_tab
 
 FRAME = pd.DataFrame({"y_true": [0, 1, 1, 0] * 25, "y_prob": [0.2, 0.7, 0.4, 0.5] * 25})
 
@@ -73,7 +73,7 @@ def test_an_open_tab_does_not_keep_freed_data_and_asks_for_it_again():
     assert [part() for part in alive] == [None] * 3
 
     assert "Upload mine.csv to continue" in text_of(app.run())
-    assert not app.metric
+    assert not figures_of(app)
     app.file_uploader[0].set_value([("mine.csv", FRAME.to_csv().encode(), "text/csv")]).run()
-    assert app.metric
+    assert figures_of(app)
     assert tab.analysis.bins == 4

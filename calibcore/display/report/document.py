@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from typing import Any
@@ -23,6 +23,9 @@ from calibcore.display.breakdown.section import (
     time_section,
 )
 from calibcore.display.decisions.section import decisions_section
+from calibcore.display.diagram.binning_dials import binning_dials, rebinned
+from calibcore.display.diagram.reliability import reliability_figure
+from calibcore.display.overview.measures import key_number
 from calibcore.display.overview.section import distributions_section, measures_section
 from calibcore.display.recalibration.section import recalibration_section
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
@@ -30,6 +33,10 @@ from calibcore.display.report.record import audit, command
 from calibcore.display.shift.section import shift_section
 from calibcore.display.stops import Stop, opening, positions, stock
 from calibcore.display.theme import CHART_SCRIPT, CHART_STYLE
+from calibcore.inference.bins import BinTable
+
+# Fewer than in the app, since each one adds to the file.
+_BIN_STOPS = (2, 3, 5, 8, 10, 12, 15, 20, 25, 30, 40, 50)
 
 # Each title with its writer, which gives nothing where the data does not allow it.
 SECTIONS: dict[str, tuple[str, Callable[[Study], Blocks]]] = {
@@ -95,11 +102,21 @@ def _as_json(figure: go.Figure) -> dict[str, Any]:
     return json.loads(figure.to_json(validate=False))
 
 
-def _opening(chart: Chart) -> dict[str, Any]:
+def _still(chart: Chart) -> dict[str, Any]:
     """What `charts.js` opens a chart with."""
-    dials, draw = chart.dials, chart.draw
-    if not (dials and draw):
-        return opening((), Stop([chart.figure]))
+    return opening((), Stop([chart.figure]))
+
+
+def _with_dials(study: Study) -> dict[str, Any]:
+    """Page one's diagram. On screen it has dials, ECE and MCE; on paper it has none of them."""
+    evaluation = replace(study.evaluation, table=BinTable.of(study.view, study.diagram_binning))
+    dials = binning_dials(evaluation.table, _BIN_STOPS)
+
+    def draw(*position: Any) -> Stop:
+        here = rebinned(evaluation, *position)
+        numbers = [key_number(key, here.metric(key)) for key in ("ece", "mce")]
+        return Stop([reliability_figure(here.table)], numbers)
+
     drawn = {at: draw(*values).to_json() for at, values in positions(dials).items()}
     return opening(dials, draw(*(dial.value for dial in dials))) | {"stock": stock(drawn)}
 
@@ -124,6 +141,10 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"opening": _opening, "kept_together": kept_together}
+    environment.filters |= {
+        "still": _still,
+        "with_dials": _with_dials,
+        "kept_together": kept_together,
+    }
     code = {"plotly_js": get_plotlyjs(), "chart_script": CHART_SCRIPT, "chart_style": CHART_STYLE}
     return environment.get_template("report.html", globals={k: Markup(v) for k, v in code.items()})

@@ -1,8 +1,8 @@
 for (const place of document.querySelectorAll(".drawing")) {
-  const chart = new Chart("figure", place);
   // The diagram takes the room that is left on page one: 935 px fit a sheet of Letter or A4.
   const page = place.closest("#summary");
-  if (page) chart.height = Math.min(Math.max(935 - page.offsetHeight, 220), 450);
+  if (page) place.style.setProperty("--room", `${935 - page.offsetHeight}px`);
+  const chart = new Chart("figure", place);
   const opening = JSON.parse(place.querySelector("script").textContent);
   chart.open(opening);
   if (!opening.stock) continue;
