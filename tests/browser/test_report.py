@@ -63,7 +63,7 @@ def test_a_figure_downloads_on_white_from_the_dark_theme(new_visitor):
     def download(button):
         app.main.get_by_role("button", name="Download figure").click()
         app.page.get_by_label("Title").fill("<b>Digits")
-        app.page.get_by_label("Width").fill("127")
+        app.page.get_by_label("Width, mm").fill("127")
         app.page.get_by_label("box of statistics").check()
         return app.download(app.page.get_by_role("button", name=button))
 
