@@ -44,12 +44,13 @@ _HIDDEN: dict[FindingKind, str] = {
     "time": "a change over time",
 }
 _ADVICE: dict[Action, str] = {
-    "check outcome": "Check which outcome the scores are for. If that is right, do not use them.",
-    "improve model": "Do not use them to choose between cases. No correction can do better than "
-    "the same figure for every case, so the model itself must improve.",
+    "check outcome": "Check which outcome the scores are for. If that is right, do not use these"
+    " scores.",
+    "improve model": "Do not use these scores to choose between cases. No correction can do "
+    "better than the same figure for every case, so the model itself must improve.",
     "check other data": "",  # The caveats say which.
-    "check column": "Find out when that column was filled in before relying on them.",
-    "use": "Nothing here speaks against using them. Check again on new cases.",
+    "check column": "Before relying on the probabilities, find out when that column was filled in.",
+    "use": "Nothing here speaks against using the probabilities. Check again on new cases.",
 }
 _SMALL_ERROR = 0.02
 _LARGE_ERROR = 0.1
@@ -201,7 +202,8 @@ def _uselessness(view: View, use: Usefulness) -> str:
 
 def _sentences(standing: Standing, view: View, verdict: Verdict, use: Usefulness) -> list[str]:
     if verdict.direction is None:
-        shape = [] if verdict.is_at_fault else ["Overall, the gaps are within what chance gives."]
+        as_chance = "Overall, predictions and outcomes differ by no more than chance."
+        shape = [] if verdict.is_at_fault else [as_chance]
     elif standing == "miscalibrated":
         shape = evidence.on_shape(view, verdict)
     else:
@@ -224,12 +226,12 @@ def _advice(
         care = _on_findings(findings, "Take most care with the cases named above.")
         return [_on_correcting(view, verdict), *care]
     if action == "avoid parts":
-        avoid = "Do not rely on them for the cases named above until that is corrected."
+        avoid = "Do not rely on the probabilities for the cases named above until corrected."
         return _on_findings(findings, avoid)
     if action == "gather data":
         return [_on_gathering(view, verdict)]
     if action == "use" and verdict.is_accepted:
-        return ["Use them as they are, and check again on new cases."]
+        return ["Use the probabilities as they are, and check again on new cases."]
     return [_ADVICE[action]]
 
 
@@ -249,10 +251,10 @@ def _on_gathering(view: View, verdict: Verdict) -> str:
     """Advise enough rows for `ENOUGH_EVENTS`, and for the usual precision of observed/expected."""
     sampling, n, key = view.source.sampling, view.total(sums.COUNT), "observed_expected"
     unit = sampling.unit if sampling.n_clusters else "case"
-    advice = f"Gather more {unit}s with known outcomes before relying on them"
+    advice = f"Gather more {unit}s with known outcomes before relying on the probabilities"
     rarer = evidence.independent_rarer_count(view)
     level = precision(view, key, observed_expected(view), usual_margins(view)[key])
     needed = max(level.rows_needed or 0, n * ENOUGH_EVENTS / max(rarer, 1))
     if verdict.tolerance or not rarer or needed < 1.2 * n:
         return f"{advice}."
-    return f"{advice}: at least {roughly(needed):,} rows in all, gathered like these."
+    return f"{advice}: at least {roughly(needed):,} rows in all, of the same kind."

@@ -49,7 +49,7 @@ def on_usefulness(view: View, use: Usefulness) -> str:
         return f"{pairs}; a coin would get 50%{doubt}."
     if use.loses_to_base_rate:
         rate = percent(view.base_rate, int(view.rarer_rate < RARE_RATE))
-        return f"As they stand, they do worse than saying {rate} for every case."
+        return f"Uncorrected, the probabilities do worse than saying {rate} for every case."
     return ""
 
 
@@ -86,8 +86,8 @@ def on_size(view: View, verdict: Verdict) -> str:
         by_chance = f"chance alone would give {points(error.noise)}"
         return f"The average error is {points(error.value)}, where {by_chance}."
     rows = view.source.sampling.described(len(view.source))
-    bound = f"the average error could be anything up to {points(error.high)}"
-    return f"With {rows}, {bound}."
+    size = points(error.high) if error.high < 0.5 else "50 points or more"
+    return f"With {rows}, an average error of {size} cannot be ruled out."
 
 
 def _rarer_outcome_ratio(view: View) -> Estimate | None:

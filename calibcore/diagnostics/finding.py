@@ -135,7 +135,8 @@ class Search:
         ]
         sentences = []
         if scope := listed(filter(None, searched), show=str):
-            sentences.append(f"Searched {scope}{'' if self.findings else ': nothing stands out'}.")
+            result = "" if self.findings else ": nothing stands out"
+            sentences.append(f"Searched {scope} for hidden faults{result}.")
         if self.set_aside:
             names = listed(self.set_aside, 4, show=lambda name: f"“{name}”")
             sentences.append(f"Left out, for giving the outcome away: {names}.")

@@ -44,7 +44,7 @@ GLOSSARY: dict[str, Definition] = {
     ),
     "gap": Definition(
         "Gap",
-        "The share that came true less the mean predicted probability. Below zero, the "
+        "The share that came true minus the mean predicted probability. Below zero, the "
         "probabilities were too high.",
     ),
     "noise": Definition(
@@ -106,8 +106,8 @@ GLOSSARY: dict[str, Definition] = {
     ),
     "net_benefit": Definition(
         "Net benefit",
-        "True positives less false positives per case, with a false positive costing the odds of "
-        "the threshold.",
+        "True positives minus false positives, per case. The threshold sets what a false one "
+        "costs: at 20%, four false positives cancel one true one.",
     ),
     "prediction_set": Definition(
         "Prediction set", "A short list of classes that holds the right one at a chosen rate."

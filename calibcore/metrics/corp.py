@@ -39,14 +39,15 @@ MEASURES = (
     Measure(
         "view_brier",
         "Brier of this view",
-        "Equals miscalibration − discrimination + uncertainty (CORP).",
+        "The Brier score of the one probability that is checked. It equals miscalibration − "
+        "discrimination + uncertainty (CORP).",
         lambda _, table: Estimate(decompose(table.view).brier),
         order=19,
     ),
     Measure(
         "miscalibration",
         "Miscalibration",
-        "The part of the Brier score that the best rising recalibration removes.",
+        "The part of the Brier score that recalibration could remove, keeping the cases in order.",
         lambda _, table: Estimate(decompose(table.view).miscalibration),
         order=20,
     ),

@@ -42,7 +42,7 @@ MEASURES = (
     Measure(
         "smece",
         "Smooth ECE",
-        "ECE without bins: gaps are smoothed by a kernel that sizes itself.",
+        "ECE without bins: nearby gaps are averaged, over a width that the data decides.",
         lambda _, table: smooth_ece(table.view),
         style="error",
         order=10,

@@ -77,7 +77,7 @@ def test_little_data_is_not_good_news():
     result = cc.evaluate(simulated.binary(30))
     assert not result.verdict.miscalibrated
     assert "too little data" in result.assessment.headline
-    assert "could be anything up to" in result.assessment.text
+    assert "cannot be ruled out" in result.assessment.text
 
 
 def test_the_rows_asked_for_settle_a_tolerance():

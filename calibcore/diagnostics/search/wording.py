@@ -56,7 +56,7 @@ class _Rates:
 
 
 def also(names: Sequence[str]) -> str:
-    return f"; also off: {listed(names, 2, show=lambda name: f'“{name}”')}" if names else ""
+    return f"; also off for {listed(names, 2, show=lambda name: f'“{name}”')}" if names else ""
 
 
 @dataclass(frozen=True, eq=False)

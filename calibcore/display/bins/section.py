@@ -15,7 +15,7 @@ def bins_section(study: Study) -> Blocks:
     table, worst = study.table, study.table.ranked[0]
     yield Text(bins.mce_headline(table) + ".", "finding")
     yield Text(bins.bin_finding(table, worst))
-    caption = "A bin is a range of probabilities. The gap is observed less predicted, in points."
+    caption = "A bin is a range of probabilities. The gap is observed minus predicted, in points."
     yield first_rows(bins.bins_table(table).loc[:, :"Of ECE"], caption)
     if study.analysis.show_rows:
         rows = bins.rows_in_bin(study.dataset, study.model, table, worst, _SHOWN_CASES)

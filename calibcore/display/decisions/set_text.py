@@ -36,8 +36,8 @@ def sets_answer(sets: PredictionSets) -> Lead:
         f"To hold the right class {target} of the time, sets need {number(sets.mean_size, 2)} "
         "classes on average",
         f"{_rule(sets, unit)} On {counted(sets.held_out.n, 'held-out case')}, the set held the "
-        f"right class in {percent(sets.coverage.value, 1)}. The promise is an average over "
-        f"cases, not one for each case{new}.",
+        f"right class in {percent(sets.coverage.value, 1)}. That rate is an average over "
+        f"cases, not a promise for each one{new}.",
     )
 
 

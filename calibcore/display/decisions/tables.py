@@ -40,7 +40,7 @@ def ranking_table(ranking: pd.DataFrame) -> pd.DataFrame:
         "Threshold": thresholds.astype(object).fillna(MISSING),
         "Answered": ranking["share_answered"].map(_share),
         "Right": ranking["accuracy_answered"].map(_share),
-        "Right, of all": ranking["accuracy"].map(_share),
+        "Right if all answered": ranking["accuracy"].map(_share),
     }
     for title, key in (("Area", "area"), ("AUROC", "auroc")):
         columns |= with_intervals(title, ranking[[key, f"{key}_low", f"{key}_high"]], number, 3)

@@ -1,6 +1,8 @@
 """Measures as text, the same in the app, the report and the terminal."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,7 +13,7 @@ from calibcore.core.phrases import counted
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Tone as Tone
 from calibcore.diagnostics.evaluation import Evaluation
-from calibcore.diagnostics.precision import Precision
+from calibcore.diagnostics.precision import RELATIVE, Precision
 from calibcore.display.glossary import GLOSSARY
 from calibcore.inference.estimate import Estimate
 from calibcore.metrics.registry import MEASURES
@@ -20,9 +22,11 @@ Lead = tuple[str, str]
 """A headline, and the sentences under it."""
 
 PRECISION_NOTE = (
-    "“Known to” is half the width of the 95% interval. The rows needed are a total, of rows "
-    "gathered like these."
+    "A margin is half the width of the 95% interval. “Rows needed” includes those you have, and "
+    "assumes that the new ones are of the same kind."
 )
+_MAY_REPEAT = {"sce": "ece", "ace": "ece", "tace": "ace", "view_brier": "brier"}
+"""As SCE does ECE, where there are two classes."""
 _BOXED_FOR_AN_EVENT = ("observed_expected", "intercept", "slope", "auroc", "ici")
 _BOXED_FOR_TOP_LABEL = ("accuracy", "ece", "mce", "brier")
 CALIBRATION_ERRORS = {key for key, measure in MEASURES.items() if measure.style == "error"}
@@ -97,13 +101,21 @@ def key_number(key: str, estimate: Estimate) -> KeyNumber:
 
 
 def measures_table(evaluation: Evaluation) -> pd.DataFrame:
-    """For reading."""
-    rows = [written(key, estimate) for key, estimate in evaluation.metrics.items()]
-    return pd.DataFrame(
-        [(*row[:4], f"{row.meaning} {row.remark}".strip()) for row in rows],
-        columns=["Measure", "Value", "95% interval", "By chance", "What it means"],
-        index=list(evaluation.metrics),
-    )
+    """For reading. A measure that only repeats another is named in that one's row."""
+    metrics, rows, row_of = evaluation.metrics, dict[str, list[str]](), dict[str, str]()
+    for key, estimate in metrics.items():
+        row, other = written(key, estimate), _MAY_REPEAT.get(key)
+        if other and _are_equal(estimate.value, metrics[other].value):
+            row_of[key] = row_of.get(other, other)
+            rows[row_of[key]][-1] += f" {row.name} is the same here."
+        else:
+            rows[key] = [*row[:4], f"{row.meaning} {row.remark}".strip()]
+    columns = ["Measure", "Value", "95% interval", "By chance", "What it means"]
+    return pd.DataFrame(rows.values(), list(rows), columns)
+
+
+def _are_equal(one: float | None, other: float | None) -> bool:
+    return one is not None and other is not None and math.isclose(one, other, rel_tol=1e-6)
 
 
 def statistics_box(evaluation: Evaluation, keys: Sequence[str] | None = None) -> list[str]:
@@ -135,13 +147,13 @@ def precision_table(view: View, precisions: Sequence[Precision]) -> pd.DataFrame
     """How many rows each measure would need."""
 
     def row(each: Precision) -> tuple[str, ...]:
-        name, wanted = GLOSSARY[each.key].name, f"±{measure_value(each.key, each.wanted)}"
+        write = percent if each.key in RELATIVE else partial(measure_value, each.key)
+        name, wanted = GLOSSARY[each.key].name, f"±{write(each.wanted)}"
         if each.margin is None:
             return name, "Too few to tell", wanted, MISSING, MISSING
         rows = f"{each.rows_needed:,}" + (" (enough)" if each.margin <= each.wanted else "")
-        margin = f"±{measure_value(each.key, each.margin)}"
-        return name, margin, wanted, rows, f"{each.events_needed:,}"
+        return name, f"±{write(each.margin)}", wanted, rows, f"{each.events_needed:,}"
 
-    events = "Of them right" if view.event is None else "Of them events"
-    columns = ["Measure", "Known to", "Wanted", "Rows needed", events]
+    events = "Right answers needed" if view.event is None else "Events needed"
+    columns = ["Measure", "Margin now", "Margin wanted", "Rows needed", events]
     return pd.DataFrame(map(row, precisions), columns=columns)

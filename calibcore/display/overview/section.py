@@ -60,9 +60,9 @@ def _curve(study: Study) -> Blocks:
     yield Text("The calibration curve, without bins", "heading")
     yield Chart(
         reliability_figure(table, marks="none", scale=scale, extra=curve, height=400),
-        f"Lowess of the outcome on the probability (span {smooth_span(table.view):.2f}) with its "
-        "pointwise 95% interval, drawn where there are cases. ICI, E50 and E90 measure its "
-        "distance from the dashed line.",
+        "The line is the share that came true near each probability (lowess, span "
+        f"{smooth_span(table.view):.2f}), and the band is its pointwise 95% interval. ICI, E50 and "
+        "E90 measure its distance from the dashed line.",
     )
 
 

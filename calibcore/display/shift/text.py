@@ -34,14 +34,14 @@ METHOD_NOTES: dict[Method, str] = {
 _MOST_NAMED = 3
 _MOSTLY = 0.95
 _ASSUMED: dict[Method, str] = {
-    "classifier": "that outcomes depend on {columns} alike in both files",
-    "bins": "that outcomes depend on the score alike in both files",
+    "classifier": "that outcomes depend on {columns} in the same way in both files",
+    "bins": "that outcomes depend on the score in the same way in both files",
     "priors": "that each class gets the same scores in both files",
     "given": "that your weights cover every difference that bears on outcomes",
 }
 COLUMN_HELP = {
     "Estimated log loss": "On held-out source rows, weighted to resemble the target.",
-    "Change": "Estimated log loss less the original's. Below zero is better.",
+    "Change": "Estimated log loss minus the original's. Below zero is better.",
     "95% interval": tooltip("interval"),
     "True log loss": "On the target's own labels, which no fit has seen.",
     "True, unweighted fit": "The same, for the method fitted without the importance weights.",
@@ -87,7 +87,7 @@ def assumption(shift: Shift) -> str:
     assumed = _ASSUMED[shift.method].format(columns=listed([*names, "the score"], show=str))
     return (
         f"The estimate assumes {assumed}. Only labels from the target can check this. "
-        "Its interval covers sampling noise alone."
+        "The interval covers sampling noise alone, not a wrong assumption."
         + (" The true ECE is that of the labelled rows, which may not be typical." * is_partial)
     )
 

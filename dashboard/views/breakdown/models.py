@@ -92,7 +92,7 @@ def _groups(by_group: ModelsByGroup) -> None:
 
 
 def _differences() -> None:
-    study, label = session.current(), "Each model less this one, on the cases that both scored"
+    study, label = session.current(), "Compare each model with this one, on their shared cases"
     ranked = ranked_models(study.dataset, study.view_name, study.binning)
     baseline = widgets.choice(label, ranked["name"].tolist(), "less")
     with st.spinner("Pairing the cases"):
