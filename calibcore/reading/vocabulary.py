@@ -30,7 +30,6 @@ _WORDS = {
     "right": "correct iscorrect correctness right hit accurate acc accuracy match em",
     "wrong": "wrong incorrect error mistake misclassified hallucinated hallucination",
     "judged": "judge judged judgement judgment verdict grades corrects f1 rouge rougel",
-    "sample": "sample generation gen run trial attempt rollout seed repeat cluster semantic",
     "filler": "ground test val valid idx index id ids name value key is was has flag",
     "predicted": "pred preds predict predicted prediction predictions ypred yhat hat guess argmax "
     "modelanswer",
@@ -70,6 +69,8 @@ _NAMES = {
     "clusters": "clusters clusterid clusterids semanticid semanticids semanticcluster "
     "semanticclusters semanticsetids",
     "extracted": "extractedanswer extractedanswers parsedanswer parsedanswers extracted",
+    "question": "id idx qid question questionid questionidx questionindex problem problemid "
+    "problemidx prompt promptid query queryid itemid exampleid docid taskid",
     "setting": "task dataset benchmark temperature",
     "item": "question prompt text item image case input problem sentence",
     "options": "choices options candidates",

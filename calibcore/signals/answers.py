@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calibcore.core.phrases import counted
 from calibcore.core.validation import class_name
 from calibcore.numerics.arrays import Array, Floats
 from calibcore.signals.ragged import Ragged
@@ -41,6 +42,7 @@ _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 # A space between digits is kept, since 1 2 is not 12.
 _BETWEEN_DIGITS = re.compile(r" (?<=\d )(?=\d)")
 _DECIMAL = re.compile(r"(-?)(\d*)\.(\d*?)0*")
+_MOST_UNSURE = 0.1
 _FEWEST_EXTRA_LETTERS = 4
 """So that 112 is not taken for a wordier 12."""
 
@@ -88,6 +90,13 @@ def plain_answers(answers: Array) -> Array:
     return np.array([*map(plain_answer, distinct), ""], object)[codes]
 
 
+def _is_part(truth: str, answer: str) -> bool:
+    """Whether one stands in the other among more words. A short answer would do so by luck."""
+    if len(truth) < len(answer):
+        return len(answer) - _FEWEST_EXTRA_LETTERS >= len(truth) > 0 and truth in answer
+    return len(answer) >= _FEWEST_EXTRA_LETTERS and answer in truth
+
+
 @dataclass(frozen=True, eq=False)
 class Matches:
     """Answers compared, as text, with each question's accepted ones."""
@@ -95,7 +104,7 @@ class Matches:
     right: Floats
     """1 where the answer is among the accepted ones; NaN where there are none."""
     n_unsure: int
-    """Answers that count as wrong, but hold an accepted one among other words."""
+    """Answers that count as wrong, but hold an accepted one or are part of one."""
     by_chance: float
     """How many would be right if the answers were dealt to the questions at random."""
 
@@ -107,12 +116,8 @@ class Matches:
         right = Ragged(is_equal, accepted.lengths).reduced(np.fmax)
         # Another question's answer, as "not toxic" is beside "toxic", is plainly wrong.
         known = set(truths)
-        is_inside = [
-            len(answer) - _FEWEST_EXTRA_LETTERS >= len(truth) > 0
-            and truth in answer
-            and answer not in known
-            for truth, answer in zip(truths, said, strict=True)
-        ]
+        pairs = zip(truths, said, strict=True)
+        is_inside = [answer not in known and _is_part(truth, answer) for truth, answer in pairs]
         is_unsure = Ragged(np.array(is_inside), accepted.lengths).reduced(np.fmax) > right
         shares = pd.Series(given).value_counts(normalize=True)
         return cls(right, int(is_unsure.sum()), float(shares.reindex(truths).sum()))
@@ -120,6 +125,13 @@ class Matches:
     @property
     def n_right(self) -> int:
         return int(np.nansum(self.right))
+
+    @property
+    def doubt(self) -> str:
+        """Why these are no grades to go by; empty if they are."""
+        if self.n_unsure > _MOST_UNSURE * len(self.right):
+            return f"In {counted(self.n_unsure, 'row')}, one is only part of the other."
+        return "" if self.n_right else "They are never the same."
 
     @property
     def agreement(self) -> int:

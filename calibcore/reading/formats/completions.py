@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from calibcore.core.table_columns import is_list, list_lengths
 from calibcore.reading.formats import lists
 from calibcore.reading.formats.sheet import Sheet
+from calibcore.reading.signals.names import is_grade
+from calibcore.reading.vocabulary import is_called
 
 _LOGPROBS, _BATCH_ID = "token_logprobs", "custom_id"
 _BOOKKEEPING = re.compile(
@@ -37,6 +39,22 @@ def from_completions(sheet: Sheet) -> Sheet:
     for title, found in alone.items():
         if found[_LOGPROBS] is not None:
             return _with_answers(sheet, title, found)
+    return _with_sample_fields(sheet)
+
+
+def _with_sample_fields(sheet: Sheet) -> Sheet:
+    """Where each sample is a record, its text, its grade and its cluster as a list each."""
+    for name in [str(name) for name in sheet.frame if is_called(str(name), "samples")]:
+        column = sheet.frame[name]
+        are_records = "struct" in str(column.dtype) or lists.first_text(column).startswith("[{")
+        records = lists.nested(column) if are_records else None
+        texts = (_of_each(records, key) for key in ("text", "response", "content", "answer"))
+        if records is not None and (text := next(filter(None, texts), None)):
+            for key in records.type.value_type.names:
+                if is_grade(key) or is_called(key, "clusters", "extracted"):
+                    title = f"{name}.{key}" if key in sheet.frame else key
+                    sheet = sheet.with_column(title, _of_each(records, key))
+            sheet = sheet.with_column(name, text)
     return sheet
 
 

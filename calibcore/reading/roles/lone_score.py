@@ -17,6 +17,7 @@ from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.pairing import Pairing, chance_that
 from calibcore.reading.roles.profile import Column
 from calibcore.reading.roles.scores import Scores, is_numbered_model
+from calibcore.reading.signals.grades import matches
 from calibcore.reading.stated_outcome import cut_off_question
 from calibcore.reading.vocabulary import Trust
 
@@ -107,6 +108,10 @@ def _of_predictions(scores: Scores, label: Column, predicted: Column, table: Can
             f"holds {listed(predicted.classes, 4)}. The true and predicted classes must be written "
             "in the same way."
         )
+    is_free_text = label.is_text and predicted.n_values > max(predicted.n_sampled / 2, 30)
+    if is_free_text and (doubt := matches(predicted.sample.to_numpy(object), label.sample).doubt):
+        cause = f"Comparing text with {quoted(label.name)} cannot grade {quoted(predicted.name)}."
+        return Pairing(scores, model).asking(f"{cause} {doubt} Add a column 'correct'.")
     right = outcomes.of_predictions(label.levels, predicted.levels).known
     true, guessed, classes = outcomes.shared_codes(label.levels, predicted.levels)
     # Any two related flags or counts agree beyond chance, so one of the two must be named.

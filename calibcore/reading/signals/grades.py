@@ -10,6 +10,7 @@ from calibcore.core.phrases import counted, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.numerics.arrays import Array, Floats
 from calibcore.reading import values
+from calibcore.reading.formats import lists
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.outcome_words import LETTER_GRADES, outcome_of
 from calibcore.reading.questions import Ambiguity, Answer
@@ -24,7 +25,6 @@ from calibcore.signals.votes import shared_grade
 
 MAJORITY_RIGHT, RESPONSE_RIGHT = "majority-correct", "response-correct"
 
-_MOST_UNSURE = 0.1
 _ADVICE = "Add a column 'correct' with a grade for each, or choose one with --label COL."
 
 
@@ -47,23 +47,23 @@ class Grader:
         free = [c for c in columns if c.name not in (MAJORITY_RIGHT, RESPONSE_RIGHT)]
         given = [c for c in free if c.name in options.label]
         ranks = {c: rank for c in free if (rank := names.truth_rank(c.name)) is not None}
-        self.grades = given if options.outcome else _grades(given or free)
+        is_stated = options.outcome or any(c.is_list and c.share_in_unit == 1 for c in given)
+        self.grades = given if is_stated else _grades(given or free)
         keys = [c for c in given or ranks if c not in self.grades and not c.is_verdict]
         # A 0/1 label beside the answer may be a grade.
         self.keys = sorted(keys, key=lambda column: (column.is_indicator, ranks.get(column)))
         said = [c for c in free if is_called(c.name, "response")]
         said += [c for c, rank in ranks.items() if rank == 2 and c not in self.keys[:1]]
         self.response = next(iter(said), None)
-        self.are_lists = {c: holds_answers(c) for c in self.grades}
 
     def of_responses(self, sheet: Sheet) -> tuple[Sheet, Grading]:
         if self.options.predicted:
             return sheet, Grading()
-        if single := [c for c in self.grades if not self.are_lists[c]]:
+        if single := [c for c in self.grades if not holds_answers(c)]:
             return sheet, Grading(single[0].name if len(single) == 1 else None)
         if self.response is None:
             return sheet, Grading()
-        said = texts_in(self.response, are_lists=False).values
+        said = texts_in(self.response.whole).values
         if self.grades and self.samples and self.samples.texts:
             each = self.samples.items(self.samples.texts)
             is_same = plain_answers(each.values) == plain_answers(said)[each.owners]
@@ -76,7 +76,7 @@ class Grader:
         if self._of_each_sample:
             return self._by_samples(sheet, MAJORITY_RIGHT, samples.votes.ballots)
         if self.grades and not (samples.texts and self._is_graded_by_text()):
-            note = "The samples have no grades of their own, so their vote takes the row's grade."
+            note = "The samples have no grades of their own, so the row's grade judges their vote."
             return sheet.noting(note), self.of_responses(sheet)[1]
         subject = f"the majority of {quoted((samples.texts or samples.ballots).name)}"
         if not (self.keys and samples.texts):
@@ -88,13 +88,13 @@ class Grader:
     @cached_property
     def _of_each_sample(self) -> list[Column]:
         is_long = self.samples and self.samples.questions
-        return [column for column in self.grades if is_long or self.are_lists[column]]
+        return [column for column in self.grades if is_long or holds_answers(column)]
 
     def _is_graded_by_text(self) -> bool:
         """Whether comparing texts gives the file's very grades, and so can grade other answers."""
         if not (self.response and self.keys):
             return False
-        found = _matches(texts_in(self.response, are_lists=False).values, self.keys[0])
+        found = matches(texts_in(self.response.whole).values, self.keys[0].whole)
         return all(np.array_equal(found.right, grades_in(c.whole), True) for c in self.grades)
 
     def _by_samples(self, sheet: Sheet, name: str, chosen: Ragged) -> tuple[Sheet, Grading]:
@@ -107,13 +107,13 @@ class Grader:
         if (pd.to_numeric(cells, errors="coerce") % 1 > 0).any():
             raise cut_off_question(column.name)
         right = self.samples.by_row(shared_grade(chosen, grades_in(cells)))
-        note = f"{quoted(name)} is the grade in {quoted(column.name)} of the samples that gave it."
+        note = f"{quoted(name)} is from {quoted(column.name)}, for the samples with that answer."
         return sheet.with_column(name, right).noting(note), Grading(name)
 
     def _by_text(self, sheet: Sheet, name: str, said: Array, subject: str) -> tuple[Sheet, Grading]:
         if not self.keys:
             return sheet, Grading()
-        found = {key: _matches(said, key) for key in self.keys}
+        found = {key: matches(said, key.whole) for key in self.keys}
         key, match = next(iter(found.items()))
         # The best match cannot simply win: it may be the model's own answer.
         others = (c for c in found if c is not self.response or name == MAJORITY_RIGHT)
@@ -123,29 +123,26 @@ class Grader:
                 "holds the right answers?",
                 [Answer(c.name, {"label": (c.name,)}) for c in (*rivals, key)],
             )
+        if key.is_indicator and np.isnan(grades_in(plain_answers(said))).mean() > 0.5:
+            return sheet, Grading()  # The answers are not yes and no, so this may be their grade.
+        if match.doubt and not (match.n_right and (self.options.label or self.grades)):
+            fault = f"Comparing text with {quoted(key.name)} cannot grade {subject}."
+            return sheet, Grading(fault=f"{fault} {match.doubt} {_ADVICE}")
         note = f"{quoted(name)} compares the text of {subject} with {quoted(key.name)}."
-        unsure = f"In {counted(match.n_unsure, 'row')}, the right answer stands among other words"
-        is_vouched = self.options.label or self.grades
-        is_wordy = match.n_unsure > _MOST_UNSURE * len(said) and not is_vouched
-        if match.n_right and not is_wordy:
-            note += f" {unsure}, which counts as wrong." if match.n_unsure else ""
-            return sheet.with_column(name, match.right).noting(note), Grading(name)
-        if key.is_indicator:
-            return sheet, Grading()
-        cause = unsure if match.n_unsure else "They are never the same"
-        fault = f"Comparing text with {quoted(key.name)} cannot grade {subject}. {cause}."
-        return sheet, Grading(fault=f"{fault} {_ADVICE}")
+        if match.n_unsure:
+            note += f" Partial matches count as wrong: {counted(match.n_unsure, 'row')}."
+        return sheet.with_column(name, match.right).noting(note), Grading(name)
 
 
 def _grades(columns: list[Column]) -> list[Column]:
     """Those that say right or wrong; or else those named like grades, which may be partial."""
     verdicts = [c for c in columns if c.is_verdict and c.is_discrete]
-    lists = [c for c in columns if names.is_grade(c.name) and holds_answers(c)]
     marks = [c for c in columns if names.is_grade(c.name) or is_called(c.name, "grade")]
     partial = (c for c in marks if names.is_grade(c.name) and c.is_partial_credit)
-    return lists + (verdicts or [c for c in marks if c.is_indicator] or list(partial))
+    single = verdicts or [c for c in marks if c.is_indicator] or list(partial)
+    return [*filter(holds_answers, marks), *single]
 
 
-def _matches(said: Array, key: Column) -> Matches:
-    are_lists = isinstance(key.whole.dtype, pd.ArrowDtype) and holds_answers(key)
+def matches(said: Array, key: pd.Series) -> Matches:
+    are_lists = isinstance(key.dtype, pd.ArrowDtype) and lists.holds_sequences(key)
     return Matches.of(said, texts_in(key, are_lists=are_lists))

@@ -33,24 +33,26 @@ class Samples:
         if options.samples == "":
             return None
         given = columns.named([options.samples] if options.samples else [])
-        kinds = "clusters", "extracted", "samples", "response"
-        found = [c for kind in kinds for c in columns if names.is_called(c.name, kind)]
-        found = [c for c in found if not given or names.is_called(c.name, "clusters", "extracted")]
-        listing = [c for c in found if not names.is_called(c.name, "response")] + given
-        if usable := list(filter(holds_answers, listing)):
-            questions = []
-        else:
-            usable = found + given
+
+        def called(*kinds: str) -> list[Column]:
+            return [c for kind in kinds for c in columns if names.is_called(c.name, kind)]
+
+        found = called("clusters", "extracted") + (given or called("samples"))
+        usable, questions = list(filter(holds_answers, found)), []
+        if not usable:
+            said = given or [c for c in called("samples", "response") if c.is_text]
+            usable = called("clusters", "extracted") + said
             # Rows that have scores of their own are cases, and not votes.
-            may_vote = given or (found and not has_scores and not any(map(_may_score, columns)))
-            questions = _questions(columns, options) if may_vote else []
-            if not given and not questions:
-                return None
-            if not questions:
+            has_answers = said or called("extracted")
+            if given or (has_answers and not has_scores and not any(map(_may_score, columns))):
+                questions = _questions(columns, options)
+            if given and not questions:
                 raise InputError(
                     f"{quoted(given[0].name)} must hold lists, or have a row for each sample "
                     "beside a question's id that repeats. Choose that id with --id COL."
                 )
+            if not questions:
+                return None
         texts = next((c for c in usable if not names.is_called(c.name, "clusters")), None)
         return cls(usable[0], texts, questions)
 
@@ -65,7 +67,7 @@ class Samples:
 
     def items(self, column: Column) -> Ragged:
         """A column that has a value for each sample, question by question."""
-        found = texts_in(column, are_lists=not self.questions)
+        found = texts_in(column.whole, are_lists=not self.questions)
         if self.questions:
             return Ragged(found.values[self._rows], np.bincount(self._question))
         return found
@@ -93,7 +95,8 @@ class Samples:
         share = Derivation("vote-share", source, "probability", *grading)
         doubt = Derivation(entropy, source, "uncertainty", *grading)
         sheet = sheet.deriving(share, self.by_row(self.votes.share))
-        note = f"Samples agree, for {listed([share.name, entropy])}, where {quoted(source)} does."
+        note = f"For {listed([share.name, entropy])}, samples agree if {quoted(source)} is the same"
+        note += "." if are_clusters else ". A column 'cluster_ids' can join other wordings."
         return sheet.deriving(doubt, self.by_row(self.votes.entropy)).noting(note)
 
     def one_row_a_question(self, sheet: Sheet) -> Sheet:
@@ -115,25 +118,23 @@ def holds_answers(column: Column) -> bool:
     return not isinstance(items.dtype, pd.ArrowDtype)
 
 
-def texts_in(column: Column, *, are_lists: bool) -> Ragged:
+def texts_in(whole: pd.Series, *, are_lists: bool = False) -> Ragged:
     """Each row's one value, or its list of them."""
-    whole = column.whole
     items, lengths = lists.flattened(whole) if are_lists else (whole, np.ones(len(whole), np.intp))
     items = text_of(items) if isinstance(items.dtype, pd.ArrowDtype) else items
     return Ragged(items.to_numpy(object), lengths)
 
 
 def _may_score(column: Column) -> bool:
-    is_other = names.is_called(column.name, "setting") or is_grade(column.name)
-    return bool(names.scale_hint(column.name)) or (column.is_fractional and not is_other)
+    if names.is_called(column.name, "setting", "extracted") or is_grade(column.name):
+        return False
+    is_reply = names.is_called(column.name, "response") and not column.is_numeric
+    return column.is_fractional or (names.is_meant_for_scores(column.name) and not is_reply)
 
 
 def _questions(columns: Profile, options: ReadOptions) -> list[Column]:
     """The ids that repeat, and what else sets one question's samples apart, such as their model."""
-    ids = [c for c in columns if names.is_id(c.name) or names.is_item(c.name)]
-    ids = (
-        [columns[options.id]] if options.id else [c for c in ids if not names.has(c.name, "sample")]
-    )
-    ids = [c for c in ids if not c.is_list and 1 < c.whole.nunique() <= len(c.whole) / 1.5]
+    ids = [c for c in columns if names.is_called(c.name, "question") or c.name == options.id]
+    ids = [c for c in ids if c.is_discrete and c.whole.nunique() <= len(c.whole) / 1.5]
     apart = [c for c in columns if names.is_called(c.name, "model", "setting")]
     return ids and ids + apart + columns.named([options.model_by] if options.model_by else [])

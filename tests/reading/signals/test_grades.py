@@ -50,7 +50,13 @@ def votes(dataset, name="vote-share"):
 EXPECTED = sorted(zip(SHARES, RIGHT, strict=True))
 
 
-@pytest.mark.parametrize("save", [jsonl, csv, parquet, lambda rows: csv(long_table(rows))])
+def records(rows):
+    keys = {"samples": "text", "cluster_ids": "cluster_id", "is_correct": "correct"}
+    tables = (pd.DataFrame({new: row[old] for old, new in keys.items()}) for row in rows)
+    return jsonl({"samples": table.to_dict("records")} for table in tables)
+
+
+@pytest.mark.parametrize("save", [jsonl, csv, parquet, records, lambda r: csv(long_table(r))])
 def test_clusters_decide_the_vote_and_each_sample_s_grade_judges_it(save):
     dataset = cc.read(save(QUESTIONS))
     assert list(dataset.models) == ["vote-share"]
@@ -105,7 +111,7 @@ def test_lists_of_other_lengths_are_refused():
 
 @pytest.mark.parametrize(
     ("said", "cause"),
-    [(["Paris", "It was {} all along"], "among other words"), (["Rome"], "never the same")],
+    [(["Paris", "It was {} all along"], "only part of"), (["Rome"], "never the same")],
 )
 @pytest.mark.parametrize("column", ["samples", "response"])
 def test_text_that_cannot_be_graded_gives_no_figure(said, cause, column):
@@ -118,6 +124,32 @@ def test_text_that_cannot_be_graded_gives_no_figure(said, cause, column):
     ]
     with pytest.raises(cc.InputError, match=f"cannot grade.*{cause}.*'correct'"):
         cc.read(jsonl(rows))
+
+
+def test_nor_does_a_confidence_beside_such_text():
+    rows = [
+        {"answer": f"n{at}", "prediction": f"n{at}" + " it is" * (at % 4), "confidence": at / 50}
+        for at in range(50)
+    ]
+    with pytest.raises(cc.InputError, match="cannot grade 'prediction'"):
+        cc.read(jsonl(rows))
+
+
+def test_any_column_can_be_chosen_as_the_grades():
+    frame = pd.DataFrame(QUESTIONS).rename(columns={"is_correct": "ok"})
+    for grades in frame["ok"], RIGHT:
+        assert votes(cc.read(frame.assign(ok=grades), label="ok")) == EXPECTED
+
+
+def test_a_subject_s_hard_predictions_are_no_votes():
+    frame = pd.DataFrame({"user_id": np.arange(60) // 5, "label": [0, 1] * 30})
+    with pytest.raises(cc.InputError, match="No column holds scores"):
+        cc.read(frame.assign(prediction=[0, 1, 1] * 20))
+
+
+def test_nor_are_probabilities_beside_an_id_that_repeats():
+    frame = pd.DataFrame({"id": np.arange(60) // 5, "label": [0, 1] * 30})
+    assert list(cc.read(frame.assign(prediction=[0.2, 0.7] * 30)).models) == ["prediction"]
 
 
 def test_samples_alone_cannot_be_graded():
