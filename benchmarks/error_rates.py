@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr
 
 import calibcore as cc
-from calibcore.core.censoring import outcomes_at
+from calibcore.core.censoring import Cohort
 from calibcore.diagnostics.models import difference
 from calibcore.metrics.curves import isotonic_curve, smooth_curve
 from calibcore.numerics.arrays import Floats
@@ -83,7 +83,8 @@ class Setting:
         elif self.design == "censored":
             # Two in five leave before the horizon, unless their event comes first.
             event, leaving = rng.random(n) + ~outcomes, rng.exponential(2, n)
-            outcomes, weights = outcomes_at(1, np.minimum(event, leaving), event < leaving)
+            cohort = Cohort.at(1, np.minimum(event, leaving), event < leaving)
+            outcomes, weights = cohort.has_ended, cohort.weights()
         build = partial(cc.Predictions.from_probabilities, outcomes, weights=weights)
         return build(scores), build(self.rival(rng, scores))
 

@@ -38,8 +38,16 @@ def filtered(dataset: Dataset, conditions: Conditions) -> Dataset:
     keep = matching_rows(dataset.table, conditions, dataset.options.date_format)
     narrowed = {column for column, _ in conditions}
     earlier = tuple(pair for pair in dataset.options.where if pair[0] not in narrowed)
+    matching = dataset.restricted_to(keep)
+    headcounts = (model.sampling.headcount for model in matching.models.values())
+    if short := next((heads for heads in headcounts if heads and not heads.is_followed), None):
+        raise InputError(
+            f"The rows where {described(conditions)} were not followed long enough for a figure "
+            f"at {dataset.options.horizon:g}: {short.event_free:,} of {short.subjects:,} were "
+            "still followed then. Choose an earlier horizon, or other rows."
+        )
     return replace(
-        dataset.restricted_to(keep),
+        matching,
         notes=(*dataset.notes, filter_note(conditions, keep)),
         options=replace(dataset.options, where=earlier + conditions),
     )

@@ -64,6 +64,7 @@ class ReadOptions:
     date_format: Annotated[Name, _structure("FORMAT", "of the dates, such as %d/%m/%Y")] = None
     follow_up: Annotated[Name, _structure("COL", "the time to the event or to censoring")] = None
     horizon: Annotated[float | None, _structure("X", "the time that the scores are for")] = None
+    survival: Annotated[bool, _structure("", "the scores are for no event by the horizon")] = False
 
     tokens: Annotated[Name, _signal("COL", "each answer's list of token log-probabilities")] = None
     samples: Annotated[Name, _signal("COL", "each question's list of sampled answers")] = None

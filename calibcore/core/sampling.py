@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
 from calibcore.core import validation
+from calibcore.core.endings import Headcount
 from calibcore.numerics.arrays import Array, Bools, Floats, Ints, ratio, take
 
 FEW_CLUSTERS = 20
@@ -61,6 +62,8 @@ class Sampling:
     """A code from 0 that rows of one subject share. A subset keeps the codes of the whole."""
     unit: str = "subject"
     """What a cluster is called, as in "3,000 rows from 300 questions"."""
+    endings: Ints | None = None
+    """With follow-up times, how each row's ended. The censored are among the rows, at weight 0."""
 
     @classmethod
     def of(
@@ -83,9 +86,16 @@ class Sampling:
 
     def described(self, n_rows: int) -> str:
         """The sample's size in words, as in "3,000 rows from 300 questions"."""
-        n, units = self.n_cases(n_rows), self.n_clusters
-        rows = f"{n:,} row{'s' * (n != 1)}"
+        n, units, noun = self.n_enrolled(n_rows), self.n_clusters, "row"
+        if self.headcount:
+            noun = self.unit if units is None else noun
+            units = replace(self, weights=None).n_clusters
+        rows = f"{n:,} {noun}{'s' * (n != 1)}"
         return rows if units is None else f"{rows} from {units:,} {self.unit}{'s' * (units != 1)}"
+
+    @cached_property
+    def headcount(self) -> Headcount | None:
+        return None if self.endings is None else Headcount.of(self.endings, self.counts)
 
     def __getitem__(self, at: Array | slice) -> "Sampling":
         if self.is_plain:
@@ -93,7 +103,7 @@ class Sampling:
         weights, counts, clusters = (
             take(v, at) for v in (self.weights, self.counts, self.clusters)
         )
-        return Sampling(weights, counts, clusters, self.unit)
+        return Sampling(weights, counts, clusters, self.unit, take(self.endings, at))
 
     @classmethod
     def joined(cls, parts: list["Sampling"]) -> "Sampling":
@@ -107,7 +117,8 @@ class Sampling:
 
     @property
     def is_plain(self) -> bool:
-        return self.weights is None and self.counts is None and self.clusters is None
+        parts = self.weights, self.counts, self.clusters, self.endings
+        return all(part is None for part in parts)
 
     @property
     def mass(self) -> Floats | None:
@@ -138,6 +149,10 @@ class Sampling:
 
     def n_cases(self, n_rows: int) -> int:
         return n_rows if self.mass is None else int(self.cases(n_rows).sum())
+
+    def n_enrolled(self, n_rows: int) -> int:
+        """The cases, including any that were censored."""
+        return self.headcount.subjects if self.headcount else self.n_cases(n_rows)
 
     @cached_property
     def n_clusters(self) -> int | None:

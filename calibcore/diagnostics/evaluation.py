@@ -114,13 +114,15 @@ class Evaluation(Displayable):
     def to_dict(self) -> dict[str, Any]:
         """The results for strict JSON, in which what is missing is None, never NaN."""
         verdict, assessment = self.verdict, self.assessment
+        sampling = self.predictions.sampling
         return strict(
             {
                 "name": self.predictions.name,
                 "task": self.dataset and self.dataset.task,
                 "refusals": self.dataset.n_refusals if self.dataset else 0,
-                "n": self.predictions.n,
-                "clusters": self.predictions.sampling.n_clusters,
+                "n": sampling.n_enrolled(len(self.predictions)),
+                **({"follow_up": sampling.headcount._asdict()} if sampling.headcount else {}),
+                "clusters": sampling.n_clusters,
                 "view": self.table.view.name,
                 "event": self.table.view.event,
                 "binning": asdict(self.table.binning),

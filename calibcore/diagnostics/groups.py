@@ -176,18 +176,20 @@ def group_codes(dataset: Dataset, model: str, groups: Grouping) -> Ints:
     return groups.codes if rows is None else groups.codes[rows]
 
 
-def split_view(view: View, codes: Ints, labels: tuple[str, ...]) -> dict[str, View]:
-    """A view for each group that has rows."""
+def split_view(view: View, codes: Ints, labels: tuple[str, ...]) -> Parts:
+    """A view for each group that has rows, and was followed long enough."""
     order = codes.argsort(kind="stable")
     cuts = codes[order].searchsorted(np.arange(len(labels) + 1))
-    views = {}
+    views, headcounts = {}, {}
     for label, start, end in zip(labels, cuts, cuts[1:], strict=False):
         rows = view.source[order[start:end]]
-        if len(rows) and (rows.sampling.mass is None or rows.sampling.mass.any()):
-            while label in views:  # 1 and "1" can stand in one column.
-                label += "′"
+        while label in views or label in headcounts:  # 1 and "1" can stand in one column.
+            label += "′"
+        if (heads := rows.sampling.headcount) and heads.subjects:
+            headcounts[label] = heads
+        if rows.sampling.n_cases(len(rows)) and (heads is None or heads.is_followed):
             views[label] = View(view.name, view.event, rows).compact()
-    return views
+    return Parts(views, headcounts=headcounts)
 
 
 @memoised(keep=2)
@@ -196,7 +198,7 @@ def group_parts(
 ) -> Parts:
     groups = grouping(dataset, column, reading)
     view = dataset.models[model].view(view_name)
-    return Parts(split_view(view, group_codes(dataset, model, groups), groups.labels))
+    return split_view(view, group_codes(dataset, model, groups), groups.labels)
 
 
 @memoised(keep=2)

@@ -129,7 +129,7 @@ def paired_auroc(dataset: Dataset, name: str, baseline: str, view_name: str) -> 
     rates: list[Array] = [view.source.outcomes for view in views]
     for at, unit in enumerate(units):
         rates[at] = np.bincount(unit, rates[at]) / np.bincount(unit)
-    n = min(view.source.sampling.n_cases(len(view)) for view in views)
+    n = min(view.source.sampling.n_cases(len(view.source)) for view in views)
     return PairedAuroc(n, own, other, change, int(np.count_nonzero(rates[0] != rates[1])))
 
 
@@ -267,5 +267,5 @@ def _parts_by_model(dataset: Dataset, view_name: str, column: str) -> dict[str, 
             name: part for name, part in parts.items() if part.total(sums.COUNT) >= SPARSE_COUNT
         }
         for model, view in model_views(dataset, view_name).items()
-        for parts in [split_view(view, group_codes(dataset, model, groups), groups.labels)]
+        for parts in [split_view(view, group_codes(dataset, model, groups), groups.labels).views]
     }

@@ -146,5 +146,5 @@ def period_parts(
     if (groups := periods(dataset, period)) is None:
         return None
     view, codes = dataset.models[model].view(view_name), group_codes(dataset, model, groups)
-    views = split_view(view, codes, groups.labels[:-1])
-    return Parts(views) if len(views) > 1 else None
+    parts = split_view(view, codes, groups.labels[:-1])
+    return parts if len(parts.views) > 1 else None

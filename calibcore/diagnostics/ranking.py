@@ -1,7 +1,7 @@
 """Several views side by side: their measures with intervals, and which are beyond chance."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from scipy.special import betainc, chdtrc
 
 from calibcore.core import sums
 from calibcore.core.binning import Binning
+from calibcore.core.endings import Headcount
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import POSITIVE, View
 from calibcore.inference.bins import BinTable
@@ -52,6 +53,13 @@ class Parts:
     views: Mapping[str, View]
     are_classes: bool = False
     """Whether they share their rows, so that what one gains the others lose."""
+    headcounts: Mapping[str, Headcount] = field(default_factory=dict)
+    """With follow-up times, each part's real counts, whether or not it has a view."""
+
+    @property
+    def unfollowed(self) -> list[str]:
+        """The parts that were not followed long enough for a figure."""
+        return [name for name in self.headcounts if name not in self.views]
 
 
 @memoised()
@@ -63,6 +71,9 @@ def ranked_parts(parts: Parts, binning: Binning) -> pd.DataFrame:
     """
     frame = ece_frame(parts.views, binning, quick=True).join(_totals(parts))
     frame["significant"] = frame["p_value"] < ALPHA
+    if parts.headcounts:
+        heads = [parts.headcounts[name] for name in parts.views]
+        frame = frame.join(pd.DataFrame(heads)).assign(count=[each.subjects for each in heads])
     return frame.iloc[np.lexsort((frame["noise"] - frame["ece"], ~frame["significant"]))]
 
 
@@ -82,7 +93,8 @@ def _totals(parts: Parts) -> pd.DataFrame:
             | {"accuracy_low": ends[0], "accuracy_high": ends[1], "is_large": is_large}
             | _columns("ratio", estimate)
             | {"p_value": min(1, _quick_p_value(view) * len(parts.views))}
-            | _rating_tests(whole)
+            | _rating_tests(replace(whole, pairs=None))
+            | (_adjusted_rating_tests(whole) if view.is_clustered else {})
         )
     return pd.DataFrame(rows, dtype=float).astype({"is_large": bool})
 
@@ -99,6 +111,12 @@ def _rating_tests(whole: Tally) -> dict[str, float]:
         "binomial": betainc(events, trials - events + 1, predicted) if events > 0 else 1.0,
         "jeffreys": betainc(events + 0.5, trials - events + 0.5, predicted or np.nan),
     }
+
+
+def _adjusted_rating_tests(whole: Tally) -> dict[str, float]:
+    """The same on the effective counts, where a customer has several rows."""
+    adjusted = {f"{name}_adjusted": p_value for name, p_value in _rating_tests(whole).items()}
+    return adjusted | {"subjects": whole.view.source.sampling.n_clusters or 0}
 
 
 @memoised()

@@ -54,7 +54,7 @@ _UNSET = ReadOptions()
 # What was said about an option's columns does not hold for others.
 _ABOUT = {
     "label": ("outcome", "positive", "missing_label", "first_label"),
-    "score": ("meaning",),
+    "score": ("meaning", "survival"),
     "classes": ("class_names", "first_label", "multi_label"),
     "time": ("date_format",),
     "follow_up": ("horizon",),

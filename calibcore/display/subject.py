@@ -14,6 +14,7 @@ def subject(study: Study) -> list[str]:
         *([f"model: {study.model}"] if study.model != study.task else []),
         f"outcome: {outcome(study)}".replace("outcome: outcome is", "outcome is", 1),
         rows_measured(study),
+        *follow_up_counts(study),
         *([f"filter: {described(where)}"] if where else []),
     ]
 
@@ -25,11 +26,25 @@ def outcome(study: Study) -> str:
     column = columns[0] if len(columns) == 1 else roles.events
     if event is None:
         return f"right or wrong, judged by {column}" if column else "right or wrong"
-    return f"{column} is {event}" if column and not roles.events else column or event
+    happened = f"{column} is {event}" if column and not roles.events else column or event
+    by = f" by {study.dataset.options.horizon:g} in {roles.follow_up}" if roles.follow_up else ""
+    return happened + by
 
 
 def rows_measured(study: Study) -> str:
     """The chosen model's own, such as "3,000 of 9,000 rows from 300 questions"."""
     predictions, whole = study.predictions, study.unfiltered.models[study.model]
     rows = predictions.sampling.described(len(predictions))
-    return rows if predictions.n == whole.n else rows.replace(" ", f" of {whole.n:,} ", 1)
+    total = whole.sampling.n_enrolled(len(whole))
+    is_whole = predictions.sampling.n_enrolled(len(predictions)) == total
+    return rows if is_whole else rows.replace(" ", f" of {total:,} ", 1)
+
+
+def follow_up_counts(study: Study) -> list[str]:
+    """How follow-up ended by the horizon; empty where the outcomes are complete."""
+    if (heads := study.predictions.sampling.headcount) is None:
+        return []
+    return [
+        str(heads),
+        *[f"{heads.unfollowed:,} not followed long enough"] * bool(heads.unfollowed),
+    ]

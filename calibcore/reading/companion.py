@@ -60,7 +60,7 @@ def _other_class_scored(second: Dataset, first: Dataset) -> str | None:
 def _same_options(first: ReadOptions, present: set[str]) -> dict[str, Any]:
     """What the user said about the first file, as far as the second has the columns for it."""
     keys = {name.casefold() for name in present}
-    kept = ("words", "signals", "outcome", "missing_label", "date_format")
+    kept = ("words", "signals", "outcome", "missing_label", "date_format", "survival")
     single = {name: getattr(first, name) for name in ("tokens", "samples", "member", "split_by")}
     single["task_by"] = first.task_by
     several = {name: getattr(first, name) for name in ("ranking", "uncertainty", "ignore", "group")}

@@ -38,6 +38,7 @@ def of_role(slot: Slot, role: str | None, column: pd.Series) -> None:
             _text(slot, "Date format", "date_format", "Such as %d/%m/%Y")
         elif role == "follow-up":
             horizon(slot, "Horizon", options.horizon, {})
+            _tick(slot, "The scores are for no event (survival)", "survival")
 
 
 def _of_scores(slot: Slot, *, is_per_class: bool) -> None:

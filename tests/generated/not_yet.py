@@ -15,11 +15,6 @@ class NotYet(NamedTuple):
 
 
 NOT_YET_ON = (
-    NotYet(
-        "One censoring curve serves all rows, however their follow-up differs",
-        ("follow-up by group", "follow-up by entry", "follow-up by risk"),
-    ),
-    NotYet("A competing event cannot be told from censoring", ("competing events",)),
     NotYet("There is no --negatives-kept", ("negatives kept",)),
     NotYet("A column with a finding joins the map unasked", check="map_needs_only_scores"),
     NotYet("Exported SQL takes percentages for probabilities", ("percentages",), "sql_agrees"),

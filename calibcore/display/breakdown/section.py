@@ -75,12 +75,17 @@ def _large_enough(ranked: pd.DataFrame) -> pd.DataFrame:
     return ranked[ranked["count"] >= SMALLEST_GROUP]
 
 
-def _withheld(ranked: pd.DataFrame) -> Blocks:
+def _withheld(ranked: pd.DataFrame, parts: Parts) -> Blocks:
+    if note := text.unfollowed_note(parts):
+        yield Text(note)
     if hidden := len(ranked) - len(_large_enough(ranked)):
         yield Text(f"Not shown, for having under {SMALLEST_GROUP} cases: {hidden:,}.", "small")
 
 
 def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> Blocks:
+    if not parts.views:
+        yield Text(text.unfollowed_note(parts))
+        return
     ranked = ranked_parts(parts, study.binning)
     if len(large := _large_enough(ranked)):
         headline, sentences, _ = text.parts_answer(large, noun, study.evaluation, column)
@@ -99,7 +104,7 @@ def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> 
         yield Table(table.drop(columns=_ON_SCREEN_ONLY), caption)
         if study.view.event is not None and _RATING_WORDS.intersection(words(column or "")):
             yield Table(tables.ratings_table(shown), text.RATING_NOTE)
-    yield from _withheld(ranked)
+    yield from _withheld(ranked, parts)
 
 
 def classes_section(study: Study) -> Blocks:
@@ -140,4 +145,4 @@ def time_section(study: Study) -> Blocks:
         shown = large.tail(_MOST_LISTED)
         caption = "" if len(shown) == len(large) else f"The last {len(shown)} of {len(large):,}."
         yield Table(tables.parts_table(shown, period).drop(columns=_ON_SCREEN_ONLY), caption)
-    yield from _withheld(ranked)
+    yield from _withheld(ranked, parts)

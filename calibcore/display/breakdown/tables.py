@@ -51,10 +51,16 @@ def parts_table(
 ) -> pd.DataFrame:
     """O/E is observed over expected. A last row gives the macro average of `averaged`."""
     table = _names(ranked, noun)
-    table |= {
-        "Observed": _numbers(ranked["observed"], 0),
-        "Expected": _numbers(ranked["expected"], 1),
-    }
+    if "censored" in ranked:
+        counts = {"Events": "events", "Censored": "censored"}
+        counts |= {"Left out": "unfollowed"} if ranked["unfollowed"].any() else {}
+        table |= {title: _numbers(ranked[key], 0) for title, key in counts.items()}
+        table |= {"Risk": _shares(ranked["accuracy"]), "Predicted": _shares(ranked["confidence"])}
+    else:
+        table |= {
+            "Observed": _numbers(ranked["observed"], 0),
+            "Expected": _numbers(ranked["expected"], 1),
+        }
     for key, title in (("ratio", "O/E"), ("slope", "Slope")):
         if key in ranked:
             table |= with_intervals(title, ranked[[key, f"{key}_low", f"{key}_high"]], number, 2)
@@ -67,18 +73,19 @@ def parts_table(
 
 
 def ratings_table(ranked: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        _names(ranked, "grade")
-        | {"Events": _numbers(ranked["observed"], 0)}
-        | {
-            "Predicted": _shares(ranked["confidence"], 2),
-            "Observed": _shares(ranked["accuracy"], 2),
-        }
-        | {
-            "Binomial p": _numbers(ranked["binomial"], 4),
-            "Jeffreys p": _numbers(ranked["jeffreys"], 4),
-        }
-    )
+    """Under the names that validators of credit models use, from the lowest risk up."""
+    ranked = ranked.sort_values("confidence", kind="stable")
+    table = {"Grade": ranked["name"].tolist(), "Observations": _numbers(ranked["count"], 0)}
+    if is_repeated := "subjects" in ranked:
+        table["Obligors"] = _numbers(ranked["subjects"], 0)
+    table["Defaults"] = _numbers(ranked["events" if "events" in ranked else "observed"], 0)
+    table["PD"] = _shares(ranked["confidence"], 2)
+    table["Default rate"] = _shares(ranked["accuracy"], 2)
+    for test in ("Binomial", "Jeffreys"):
+        table[f"{test} p"] = _numbers(ranked[test.lower()], 4)
+        if is_repeated:
+            table[f"{test} p, adjusted"] = _numbers(ranked[f"{test.lower()}_adjusted"], 4)
+    return pd.DataFrame(table)
 
 
 def by_group_table(by_group: ModelsByGroup) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from calibcore.diagnostics.assessment import Tone
 from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.models import ModelsByGroup, model_views, ranked_models
-from calibcore.diagnostics.ranking import heterogeneity
+from calibcore.diagnostics.ranking import Parts, heterogeneity
 from calibcore.diagnostics.verdict import verdict
 from calibcore.display.overview.measures import Lead
 from calibcore.inference.bins import SPARSE_COUNT
@@ -18,7 +18,8 @@ from calibcore.inference.bins import SPARSE_COUNT
 MEASURES = {"ece": "ECE", "ratio": "Observed / expected", "slope": "Slope"}
 RATING_NOTE = (
     "One-sided p-values for “the probability is too low”, each on its own, as supervisors ask. "
-    "The binomial test is the more cautious."
+    "The binomial test is the more cautious. PD is the mean predicted probability. Where an "
+    "obligor has several rows, the plain tests take them as independent, and the adjusted do not."
 )
 RUNNING_NOTE = "A line that leaves the band and keeps going is a lasting error; a bend is a change."
 
@@ -103,6 +104,14 @@ def by_group_note(by_group: ModelsByGroup) -> str:
         f"ECE by “{by_group.column}”. Pooled counts each case equally, and the macro average each "
         f"of the {by_group.shared_groups} groups in which every model has enough cases."
     )
+
+
+def unfollowed_note(parts: Parts) -> str:
+    """Empty where every part was followed as far as the horizon."""
+    if not parts.unfollowed:
+        return ""
+    names = listed(parts.unfollowed, 8, show="“{}”".format)
+    return f"Not followed long enough for a figure: {names}."
 
 
 def class_noun(dataset: Dataset, model: str) -> str:

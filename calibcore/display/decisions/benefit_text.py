@@ -1,18 +1,27 @@
 """Sentences and tables about net benefit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from calibcore.analysis import Study
 from calibcore.core.dataset import Dataset
 from calibcore.core.numerals import number, percent, with_interval
 from calibcore.core.phrases import counted, names_its_event
 from calibcore.core.view import View
-from calibcore.decisions.benefit import THRESHOLDS, DecisionCurve
+from calibcore.decisions.benefit import THRESHOLDS, DecisionCurve, decision_curve
 from calibcore.decisions.crossing import Crossing, Moved, Recalibrated
 from calibcore.decisions.thresholds import exact_percent
+from calibcore.diagnostics.models import model_views
+from calibcore.display.decisions.plots import NamedCurve
 from calibcore.display.decisions.tables import beside_own_columns
 from calibcore.display.overview.measures import KeyNumber, Lead, estimated
+from calibcore.display.styles import palette
+from calibcore.display.tables import with_intervals
 from calibcore.numerics.arrays import Ints
+
+_MOST_CURVES = 8
 
 
 def per_hundred(benefit: float | None, decimals: int = 2) -> str:
@@ -49,26 +58,52 @@ def benefit_answer(curve: DecisionCurve, threshold: float, change: Crossing | No
         _, interval = with_interval(lead.value, lead.low, lead.high, per_hundred, 2)
         sentences += f" Its lead over {rival} has a 95% interval of {interval}."
     if change is not None:
-        sentences += " " + _change_sentence(change)
+        sentences += " " + _change_sentence(curve, change)
     return f"At a threshold of {exact_percent(threshold)}, the model {verdict}", sentences
 
 
-def _change_sentence(crossing: Crossing) -> str:
+def _after(curve: DecisionCurve, crossing: Crossing) -> float:
+    return (curve.over_none.at(crossing.threshold).value or 0) + (crossing.change.value or 0)
+
+
+def _change_sentence(curve: DecisionCurve, crossing: Crossing) -> str:
     moved, change = crossing.up.cases + crossing.down.cases, crossing.change
     if not moved or change.value is None:
         return "Recalibration changes no decision."
-    effect = f"{'adds' if change.value >= 0 else 'costs'} {per_hundred(abs(change.value))}"
+    before, after = curve.over_none.at(crossing.threshold).value, _after(curve, crossing)
+    effect = f"takes net benefit from {per_hundred(before)} to {per_hundred(after)}"
     sentence = f"Recalibration changes {counted(moved, 'decision')} and {effect}"
     if change.low is None or change.high is None:
         return f"{sentence}, on too few cases to tell from chance."
     return sentence + (", which is within chance." if change.side_of(0) == 0 else ".")
 
 
+def model_curves(study: Study, view: View) -> list[NamedCurve]:
+    """The chosen model's curve, and then those of the first few others of the same event."""
+    others = model_views(study.dataset, view.name)
+    views = {study.model: view} | {
+        n: each for n, each in others.items() if each.event == view.event
+    }
+    names, colours = list(views)[:_MOST_CURVES], palette(study)
+    return [NamedCurve(name, decision_curve(views[name]), colours[name]) for name in names]
+
+
+def models_table(curves: Sequence[NamedCurve], threshold: float) -> pd.DataFrame:
+    """The highest net benefit first."""
+    found = {name: curve.over_none.at(threshold) for name, curve, _ in curves}
+    frame = pd.DataFrame([(e.value, e.low, e.high) for e in found.values()], list(found))
+    frame = frame.sort_values(0, ascending=False, kind="stable")
+    columns = with_intervals("Net benefit per 100", frame, per_hundred, 2)
+    return pd.DataFrame({"Model": frame.index.tolist()} | columns)
+
+
 def key_numbers(curve: DecisionCurve, crossing: Crossing) -> list[KeyNumber]:
     benefit, change = curve.over_none.at(crossing.threshold), crossing.change
     gain = estimated("Gain from recalibration", change, per_hundred, 2)
+    before = estimated("Net benefit per 100", benefit, per_hundred, 2)
+    after = f"{per_hundred(_after(curve, crossing))} after recalibration"
     return [
-        estimated("Net benefit per 100", benefit, per_hundred, 2)._replace(term="net_benefit"),
+        before._replace(term="net_benefit", notes=[*before.notes, after]),
         gain._replace(notes=[change.remark]) if change.remark else gain,
         _moved("Now treated", crossing.up),
         _moved("No longer treated", crossing.down),

@@ -1,6 +1,8 @@
 """Accuracy-rejection curves, decision curves and prediction sets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -81,31 +83,45 @@ def _rejection_line(name: str, curve: RejectionCurve, colour: str, is_chosen: bo
     )
 
 
+class NamedCurve(NamedTuple):
+    name: str
+    curve: DecisionCurve
+    colour: str = BLUE
+
+
 def benefit_figure(
-    curve: DecisionCurve,
+    curves: DecisionCurve | Sequence[NamedCurve],
     pair: Recalibrated | None = None,
     threshold: float | None = None,
-    colour: str = BLUE,
     height: int = 360,
 ) -> go.Figure:
-    """The decision curve, as far as the thresholds at which some case is still treated."""
+    """The decision curve, as far as the thresholds at which some case is still treated.
+
+    Of several models, the first has the band and the recalibrated `pair`.
+    """
+    curves = [NamedCurve("The model", curves)] if isinstance(curves, DecisionCurve) else curves
+    (name, curve, colour), *rivals = curves
     everyone, (model, low, high) = 100 * curve.treating_all, 100 * np.array(curve.over_none)
-    curves = {"The model": (model, colour)}
-    if pair is not None:
-        curves["Recalibrated"] = (100 * net_benefit(pair.after), BLUE if colour == GREEN else GREEN)
-    hover = "%{y:.3~f}"
+    drawn = partial(line, THRESHOLDS, hovertemplate="%{y:.3~f}")
     traces = [band(THRESHOLDS, low, high, colour)]
+    traces.append(drawn(model, colour, width=2.5, name=chart_text(name, 32)))
+    if pair is not None:
+        # Beside rivals, every other colour stands for one of them.
+        style: Spec = {"dash": "dashdot"} if rivals else {"width": 2.5}
+        own = colour if rivals else BLUE if colour == GREEN else GREEN
+        traces.append(drawn(100 * net_benefit(pair.after), own, name="Recalibrated", **style))
     traces += [
-        line(THRESHOLDS, benefit, own, width=2.5, name=name, hovertemplate=hover)
-        for name, (benefit, own) in curves.items()
+        drawn(100 * rival.over_none.value, own, width=1.5, name=chart_text(title, 32))
+        for title, rival, own in rivals
     ]
     traces += [
-        line(THRESHOLDS, everyone, GREY, dash="dash", name="Treat all", hovertemplate=hover),
+        drawn(everyone, GREY, dash="dash", name="Treat all"),
         line([0, 1], [0, 0], INK, dash="dot", name="Treat none"),
     ]
     top = max(everyone[0], 1e-3)
     marker = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
-    end = min(1.1 * max(curve.highest_score, threshold or 0), 1)
+    highest = max(each.curve.highest_score for each in curves)
+    end = min(1.1 * max(highest, threshold or 0), 1)
     return figure(
         traces,
         height=height,

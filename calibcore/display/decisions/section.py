@@ -10,7 +10,7 @@ from calibcore.display.blocks import MOST_TABLE_ROWS, Blocks, Chart, Table, Text
 from calibcore.display.decisions import abstention_text, benefit_text, choices, tables
 from calibcore.display.decisions.plots import benefit_figure, rejection_figure
 from calibcore.display.glossary import tooltip
-from calibcore.display.styles import colour, palette
+from calibcore.display.styles import palette
 
 
 def decisions_section(study: Study) -> Blocks:
@@ -28,11 +28,14 @@ def _benefit(study: Study) -> Blocks:
     headline, sentences = benefit_text.benefit_answer(curve, threshold, crossing)
     yield Text(headline + ".", "finding")
     yield Text(sentences)
+    curves = benefit_text.model_curves(study, study.view)
     yield Chart(
-        benefit_figure(curve, pair, threshold, colour(study), height=300),
+        benefit_figure(curves, pair, threshold, height=300),
         f"{benefit_text.treating_meaning(study.view)} "
         f"Net benefit: {tooltip('net_benefit')} {remark}",
     )
+    if curves[1:]:
+        yield Table(benefit_text.models_table(curves, threshold), "At that threshold.")
 
 
 def _abstention(study: Study) -> Blocks:

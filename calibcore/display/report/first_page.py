@@ -7,18 +7,17 @@ import numpy as np
 
 from calibcore.analysis import Study
 from calibcore.core.filtering import described
-from calibcore.core.phrases import counted, in_counts, listed, names_its_event, sentence
-from calibcore.core.view import View
+from calibcore.core.phrases import in_counts, listed, sentence
 from calibcore.diagnostics.assessment import Assessment
 from calibcore.diagnostics.findings import finding_view
 from calibcore.diagnostics.opening import opening_binning
 from calibcore.display.blocks import Chart, Section, Text
 from calibcore.display.diagram.reliability import reliability_figure
 from calibcore.display.overview.measures import outcome_count, statistics_box
+from calibcore.display.overview.question import question
 from calibcore.display.recalibration.text import for_page_one
-from calibcore.display.subject import outcome, rows_measured
+from calibcore.display.subject import follow_up_counts, outcome, rows_measured
 from calibcore.inference.bins import SPARSE_COUNT, BinTable
-from calibcore.reading.structure import censoring_note
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def first_page(study: Study) -> FirstPage:
     is_apt = table.significant.any() == study.evaluation.verdict.miscalibrated
     return FirstPage(
         _facts(study),
-        _question(study.view),
+        f"{question(study.view)} If so, it is calibrated.",
         assessment,
         for_page_one(study),
         _examples(table) if is_apt and not is_full else (),
@@ -61,27 +60,31 @@ def _facts(study: Study) -> dict[str, str]:
         "File": listed(
             (study.file_names[each.path] for each in study.dataset.sources), 3, show=str
         ),
+        "Task": f"{study.task} (one of {study.dataset.n_tasks})" if study.task else "",
         "Model": study.model + (f" (one of {n_models})" if n_models > 1 else ""),
         "Outcome": outcome(study),
-        "Cases": f"{rows_measured(study)}; {outcome_count(study.view)}",
+        "Cases": _cases(study),
         "Filter": described(where) if where else "",
         "Follow-up": _follow_up(study),
     }
     return {heading: text for heading, text in facts.items() if text}
 
 
+def _cases(study: Study) -> str:
+    if study.predictions.sampling.headcount:
+        return "; ".join([rows_measured(study), *follow_up_counts(study)])
+    return f"{rows_measured(study)}; {outcome_count(study.view)}"
+
+
 def _follow_up(study: Study) -> str:
-    note, left = censoring_note(study.dataset), len(study.predictions) - len(study.view)
-    return note and f"{note} That leaves out {counted(left, 'row')}."
-
-
-def _question(view: View) -> str:
-    said = 5 if view.sorted.scores[len(view) * 9 // 10] < 0.2 else 70
-    claim = f"says {said}%" + (f" for “{view.event}”" if names_its_event(view) else "")
-    claim, test = (
-        (f"is {said}% sure", "is it right") if view.event is None else (claim, "does it happen")
+    if (heads := study.predictions.sampling.headcount) is None:
+        return ""
+    method = "Those who stayed are weighted to stand in for the censored, who left earlier."
+    return (
+        f"{method} After a competing event, the event did not happen."
+        if heads.competing
+        else method
     )
-    return f"When the model {claim}, {test} {said} times in 100? If so, it is calibrated."
 
 
 def _examples(table: BinTable) -> tuple[str, ...]:

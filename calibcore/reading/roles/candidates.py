@@ -6,12 +6,14 @@ from functools import cached_property
 from calibcore.core.read_options import ReadOptions
 from calibcore.errors import InputError
 from calibcore.reading import vocabulary as names
+from calibcore.reading.roles.follow_up_names import is_event_flag, is_follow_up
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.vocabulary import Trust
 
 _MOST_CLASSES = 2_000
 _MOST_COMPARED = 12
+_MOST_STATUSES = 8
 
 
 class Candidates:
@@ -33,8 +35,17 @@ class Candidates:
         trust = names.label_trust(column.name)
         if column.holds_verdicts and not names.is_predicted(column.name):
             return max(trust, Trust.USUAL)
+        if is_event_flag(column.name) and column.is_discrete and self.is_timed(column):
+            return max(trust, Trust.VAGUE)
         is_grade = names.is_called(column.name, "grade")
         return Trust.NONE if is_grade and not column.is_indicator else trust
+
+    def is_timed(self, label: Column) -> bool:
+        """Whether a follow-up time goes with it, so that some of its values mean censored."""
+        if self.options.follow_up is not None:
+            return bool(self.options.follow_up)
+        numbers = (c for c in self.free if is_follow_up(c.name, [label.name]) and c.is_numeric)
+        return len(label.classes) <= _MOST_STATUSES and any(c.n_values > 2 for c in numbers)
 
     @cached_property
     def named(self) -> list[Column]:

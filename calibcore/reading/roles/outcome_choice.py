@@ -6,7 +6,7 @@ from dataclasses import replace
 from calibcore.core.phrases import listed
 from calibcore.reading import vocabulary as names
 from calibcore.reading.questions import MOST_OFFERED
-from calibcore.reading.roles import lone_score, per_class
+from calibcore.reading.roles import per_class, status
 from calibcore.reading.roles.candidates import Candidates
 from calibcore.reading.roles.pairing import Pairing
 from calibcore.reading.roles.profile import Column
@@ -19,7 +19,7 @@ _FEWEST_CUT_VALUES = 10
 
 def paired(scores: Scores, labels: Sequence[Column], table: Candidates) -> list[Pairing]:
     """A pairing for each column. One that does not fit is kept only if its name calls for it."""
-    pair, found = per_class.pair if scores.is_per_class else lone_score.pair, []
+    pair, found = per_class.pair if scores.is_per_class else status.pair, []
     own = table.named_for(scores)
     for label in dict.fromkeys(labels):
         trust = max(table.trust(label), Trust.VAGUE if label in own else Trust.DOUBTFUL)

@@ -7,13 +7,20 @@ from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
 from calibcore.reading.structure.clusters import with_clusters
 from calibcore.reading.structure.dates import with_dates
-from calibcore.reading.structure.follow_up import censoring_note, with_follow_up
+from calibcore.reading.structure.follow_up import with_follow_up
 from calibcore.reading.structure.groups import with_chosen_groups, with_groups
+from calibcore.reading.structure.horizon import with_censoring_weights
 from calibcore.reading.structure.splits import with_split
 
-__all__ = ["censoring_note", "with_structure"]
-
-_STEPS = with_chosen_groups, with_follow_up, with_split, with_clusters, with_dates, with_groups
+_STEPS = (
+    with_chosen_groups,
+    with_follow_up,
+    with_split,
+    with_clusters,
+    with_dates,
+    with_censoring_weights,
+    with_groups,
+)
 
 
 def with_structure(dataset: Dataset) -> Dataset:

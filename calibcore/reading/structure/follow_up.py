@@ -1,37 +1,28 @@
-"""A follow-up time beside an event flag: some outcomes are censored, and need a horizon."""
+"""A follow-up time beside an event flag: which column it is, and what the flag and scores mean."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from calibcore.core.censoring import outcomes_at
+from calibcore.core.censoring import Cohort
 from calibcore.core.dataset import Dataset
-from calibcore.core.phrases import counted
+from calibcore.core.labels import label_key
+from calibcore.core.phrases import counted, listed, quoted
 from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
-from calibcore.numerics.arrays import Bools, Floats
+from calibcore.numerics.arrays import Array, Bools, Floats
+from calibcore.reading import outcomes, values
+from calibcore.reading.outcome_words import outcome_of
 from calibcore.reading.questions import Ambiguity, Answer
+from calibcore.reading.roles import follow_up_names as names
 from calibcore.reading.roles.evidence import association
 from calibcore.reading.roles.profile import resolve
-from calibcore.reading.vocabulary import key, word_set, words
+from calibcore.reading.structure.horizon import at_horizon
 
-_UNIT = "(time|days?|weeks?|months?|years?|yrs|duration)"
-_ENDPOINT = "(fu|surv|survival|os|pfs|dfs|rfs|efs|dss|event|censor|censoring|death|dead|person)"
-_FOLLOW_UP = re.compile(
-    rf".*followup.*|tte|lenfol|(overall)?{_ENDPOINT}{_UNIT}|(t|{_UNIT})(to{_ENDPOINT}|atrisk)"
-)
-_DURATION = re.compile(
-    rf"t\d?|stop|[a-z]time|(obs|observed|observation)?{_UNIT}((in)?{_UNIT}|observed)?"
-)
 _EARLIER = 0.3
 """In standard deviations: how much sooner than the rest events end, if their name is no guide."""
-_EVENT_FLAG = word_set(
-    "status event e death dead died deceased cens censor censored delta relapse recurrence "
-    "failure failed os pfs dfs rfs"
-)
 # The usual horizons if the times are in days, in months, and in years.
 _HORIZONS = (
     (400, (365, 730, 1095, 1825, 3650)),
@@ -42,60 +33,47 @@ _HORIZONS = (
 
 def with_follow_up(dataset: Dataset) -> Dataset:
     options = dataset.options
-    models = [model for model in dataset.models.values() if model.labels is not None]
-    # New cases that are only to be recalibrated need no horizon.
-    if options.follow_up == "" or not models or not (options.need_labels or options.horizon):
-        return dataset
-    if options.follow_up:
-        column: str | None = resolve(dataset.table.columns, options.follow_up)
-    else:
-        column = next((c for c in dataset.undecided if _censors(dataset, c, models[0])), None)
-    if column is None:
-        if options.horizon is not None and options.need_labels:
-            raise InputError("A horizon needs follow-up times. Say which column holds them.")
-        return dataset
-    if any(model.kind != "binary" for model in models):
+    if (column := _follow_up_column(dataset)) is None:
+        return _as_survival(dataset)
+    if any(model.kind != "binary" for model in dataset.models.values()):
         raise InputError("A follow-up time goes with the probability of one event.")
     times = _times(dataset.table[column])
     line = ColumnRole(column, "follow-up", "It says how long each case was observed.")
-    if options.horizon is None:
-        question = _which_horizon(column, times)
+    try:
+        if options.horizon is None:
+            raise _which_horizon(column, times)
+        if not options.horizon > 0:
+            raise InputError("The horizon must be above 0.")
+        _ask_about_flag(dataset)
+        _ask_about_survival(dataset, times, options.horizon)
+    except Ambiguity as question:
         question.columns = (line,)
-        raise question
-    if not options.horizon > 0:
-        raise InputError("The horizon must be above 0.")
-    at_horizon = {
-        name: _at_horizon(model, times[model.table_rows], options.horizon)
-        for name, model in dataset.models.items()
-    }
-    left = models[0].n - next(iter(at_horizon.values())).n
-    roles = replace(dataset.roles.adding([line]), follow_up=column)
-    dataset = replace(dataset, models=at_horizon, roles=roles)
-    censored = f"{counted(left, 'case')} left before the horizon or had no follow-up time."
-    return replace(dataset, notes=(*dataset.notes, censoring_note(dataset), censored))
+        raise
+    dataset = replace(dataset, roles=replace(dataset.roles.adding([line]), follow_up=column))
+    competes, notes = _competing(dataset)
+    dataset = replace(dataset, notes=(*dataset.notes, *notes))
+    return at_horizon(_as_survival(dataset), times, competes)
 
 
-def censoring_note(dataset: Dataset) -> str:
-    """Empty where the outcomes are complete."""
-    if dataset.roles.follow_up is None:
-        return ""
-    return (
-        f"The outcome is an event by {dataset.options.horizon:g} in “{dataset.roles.follow_up}”. "
-        "Cases that stayed are weighted to stand in for those that left earlier, which assumes "
-        "that leaving is unrelated to the risk."
-    )
+def _follow_up_column(dataset: Dataset) -> str | None:
+    options = dataset.options
+    models = [model for model in dataset.models.values() if model.labels is not None]
+    # New cases that are only to be recalibrated need no horizon.
+    if options.follow_up == "" or not models or not (options.need_labels or options.horizon):
+        return None
+    if options.follow_up:
+        return resolve(dataset.table.columns, options.follow_up)
+    column = next((c for c in dataset.undecided if _censors(dataset, c, models[0])), None)
+    if column is None and options.horizon is not None and options.need_labels:
+        raise InputError("A horizon needs follow-up times. Say which column holds them.")
+    return column
 
 
 def _censors(dataset: Dataset, name: str, model: Predictions) -> bool:
     """Whether the column is a follow-up time by which some non-events left early."""
-    flags = [word for flag in dataset.roles.label_columns for word in words(flag)]
-    is_flag, is_duration = not _EVENT_FLAG.isdisjoint(flags), _DURATION.fullmatch(key(name))
-    is_named = _FOLLOW_UP.fullmatch(key(name)) or (
-        is_flag and (is_duration or "tenure" in words(name))
-    )
-    # As time_to_relapse is for relapse, and PFI.time for PFI.
-    is_paired = any(re.fullmatch(f"{_UNIT}(to)?{flag}|{flag}{_UNIT}", key(name)) for flag in flags)
-    if not (is_named or is_duration or is_paired):
+    flags = dataset.roles.label_columns
+    is_named = names.is_follow_up(name, flags)
+    if not (is_named or names.may_be_follow_up(name, flags)):
         return False
     if model.kind != "binary" or dataset.table[name].dtype.kind not in "iuf":
         return False
@@ -105,14 +83,20 @@ def _censors(dataset: Dataset, name: str, model: Predictions) -> bool:
         return False
     if not is_named and not _end_earlier(times, is_event):
         return False
-    last_event = times[is_event & is_known].max(initial=0)
-    return dataset.options.horizon is not None or bool((times[~is_event] < last_event).any())
+    if dataset.options.horizon is not None or _direction(model, is_event) < -2:
+        return True
+    return bool((times[~is_event] < times[is_event & is_known].max(initial=0)).any())
 
 
 def _end_earlier(times: Floats, is_event: Bools) -> bool:
     """An event cuts its follow-up short. It does no such thing to a latency or a timestamp."""
     z = association(times, is_event.astype(np.int8))
     return bool(-z > max(3, _EARLIER * np.sqrt(len(times) * is_event.var())))
+
+
+def _direction(model: Predictions, events: Array) -> float:
+    """How clearly the events have the higher scores, as a z score."""
+    return association(model.probability_of(model.positive), events)
 
 
 def _times(column: pd.Series) -> Floats:
@@ -145,10 +129,91 @@ def _which_horizon(column: str, times: Floats) -> Ambiguity:
     )
 
 
-def _at_horizon(model: Predictions, times: Floats, horizon: float) -> Predictions:
-    # A row with no time says no more than one that left at once.
-    is_event = (model.known_labels == model.positive) & ~np.isnan(times)
-    outcomes, weights = outcomes_at(horizon, np.nan_to_num(times), is_event, model.mass)
-    labels = np.where(outcomes, model.positive, 1 - model.positive).astype(np.int8)
-    weights *= 1 if model.weights is None else model.weights
-    return replace(model.with_sampling(weights=weights), labels=labels)
+def _ask_about_flag(dataset: Dataset) -> None:
+    if dataset.options.positive is not None or dataset.options.outcome:
+        return
+    for model in dataset.roles.models:
+        if len(model.label) == 1 and names.may_mark_censoring(flag := model.label[0]):
+            no, yes = model.classes
+            raise Ambiguity(
+                f"{quoted(flag)} is named as if it marked censoring. Which value is the event?",
+                (
+                    Answer(f"{event} is the event, and {other} is censored", {"positive": event})
+                    for event, other in ((no, yes), (yes, no))
+                ),
+            )
+
+
+def _ask_about_survival(dataset: Dataset, times: Floats, horizon: float) -> None:
+    if dataset.options.survival or dataset.options.meaning:
+        return
+    for name, model in dataset.models.items():
+        own, is_event = np.nan_to_num(times[model.table_rows]), model.known_labels == model.positive
+        # As in a log-rank test, since those at high risk may also be followed for less time.
+        cohort = Cohort.at(min(horizon, own.max()), own, is_event, model.mass)
+        _, observed, expected = cohort.exits(cohort.has_ended)
+        z = _direction(model, observed - expected)
+        if model.scores.ndim == 1 and z < (3 if names.is_survival(name) else -2):
+            sign = "is lower where the event came" if z < -2 else "is named like a survival chance"
+            raise Ambiguity(
+                f"{quoted(name)} {sign}. What is it the probability of?",
+                [
+                    Answer(f"No event by {horizon:g} (survival)", {"survival": True}),
+                    Answer(f"The event by {horizon:g} (risk)", {"meaning": "positive"}),
+                ],
+            )
+
+
+def _competing(dataset: Dataset) -> tuple[Bools, list[str]]:
+    """The table rows whose status is neither the event nor censored, and a note on the codes."""
+    none, model = np.zeros(len(dataset.table), np.bool_), dataset.roles.models[0]
+    if len(model.label) != 1 or dataset.roles.label_columns != model.label or not model.positive:
+        return none, []
+    flag, event = model.label[0], label_key(model.positive)
+    found = values.levels(dataset.table[flag])
+    is_event = outcomes.of_one_score(found, model).known == 1
+    spelled = {found.keys[code] for code in np.unique(found.codes[is_event])}
+    others = sorted(found.classes.keys() - spelled)
+    censored = [key for key in others if names.is_censored_status(key)]
+    # Where 0 is the event, as in CNSR, each other code is a reason for censoring.
+    if outcome_of(event) == 0 or not model.is_against_rest:
+        censored = others
+    # A 2 beside the event 1 competes with it, whereas a 1 beside the event 2 is R's censored.
+    if (event, others) == ("1", ["2"]):
+        censored = []
+    elif others and not censored:
+        raise InputError(
+            f"{quoted(flag)} holds {listed(found.spellings.values())}, and none of them says "
+            "censored. Write 0 for those who left with no event."
+        )
+    competing = [key for key in others if key not in censored]
+    meanings = {"is the event": [event], "censored": censored, "a competing event": competing}
+    codes = "; ".join(
+        f"{listed((found.spellings.get(key, key) for key in keys), word='or')} {meaning}"
+        for meaning, keys in meanings.items()
+        if keys
+    )
+    note = f"In {quoted(flag)}, {codes}."
+    if competing:
+        note += " After a competing event, the event counts as not having happened."
+    return found.mapped([key in competing for key in found.keys]) == 1, [note]
+
+
+def _as_survival(dataset: Dataset) -> Dataset:
+    """The scores stay as written, so that a map fits them as they stand. They change class."""
+    if not dataset.options.survival:
+        return dataset
+
+    def turned(model: Predictions) -> Predictions:
+        if model.kind != "binary" or model.scores.ndim != 1:
+            raise InputError("A survival probability is one number for each row, for one event.")
+        labels = None if model.labels is None else 1 - model.labels
+        return replace(model, labels=labels, classes=model.classes[::-1], positive=0)
+
+    note = "The scores are probabilities of no event. Every figure is for the risk, 1 − score."
+    return replace(
+        dataset,
+        models={name: turned(model) for name, model in dataset.models.items()},
+        labelled={name: turned(model) for name, model in dataset.labelled.items()},
+        notes=(*dataset.notes, note),
+    )

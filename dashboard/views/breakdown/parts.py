@@ -58,6 +58,9 @@ def groups_tab() -> None:
         )
     with st.spinner("Grouping the rows"):
         parts = group_parts(dataset, study.model, study.view_name, column, reading)
+    if not parts.views:
+        controls.say(text.unfollowed_note(parts))
+        return
     _compare(parts, "group", column)
     if study.view.event is not None:
         widgets.lazy_expander("Tests for rating grades", lambda: _ratings(parts), "grades")
@@ -87,6 +90,8 @@ def _compare(parts: Parts, noun: str, column: str | None = None) -> None:
         ranked = ranked_parts(parts, study.binning)
         *answer, tone = text.parts_answer(ranked, noun, study.evaluation, column)
     controls.answer(*answer, tone=tone)
+    if note := text.unfollowed_note(parts):
+        controls.say(note, small=True)
     worst = ranked.iloc[0]
     left, right = st.columns(2, gap="medium")
     with left:
@@ -110,6 +115,6 @@ def _compare(parts: Parts, noun: str, column: str | None = None) -> None:
 
 
 def _ratings(parts: Parts) -> None:
-    ranked = ranked_parts(parts, session.current().binning).sort_index()
+    ranked = ranked_parts(parts, session.current().binning).sort_values("confidence")
     controls.table(tables.ratings_table(ranked), "rating-tests", download=ranked)
     controls.say(text.RATING_NOTE, small=True)

@@ -31,6 +31,8 @@ def tab() -> None:
     with lead:
         answer = text.drift_answer(found, len(ranked), period)
         controls.answer(*answer, tone="problem" if found else "neutral")
+        if note := text.unfollowed_note(parts):
+            controls.say(note, small=True)
     controls.chart(periods_figure(ranked, measure, finding_periods(dataset, found)), "by-period")
     controls.chart(running_figure(running_excess(parts, study.view)), "running-total")
     controls.say(text.RUNNING_NOTE, small=True)

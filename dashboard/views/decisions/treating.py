@@ -6,12 +6,11 @@ import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.core.view import POSITIVE
-from calibcore.decisions import Recalibrated, decision_curve
+from calibcore.decisions import Recalibrated
 from calibcore.decisions.benefit import THRESHOLDS, break_even
 from calibcore.display.decisions import benefit_text as words
 from calibcore.display.decisions.choices import chosen_recalibration
 from calibcore.display.decisions.plots import benefit_figure
-from calibcore.display.styles import colour
 from calibcore.recalibration.methods import METHODS, NONE
 from dashboard import controls, session, widgets
 from dashboard.views.decisions.parts import case_table, rate_slider
@@ -35,13 +34,16 @@ def tab() -> None:
         widgets.choice("Recalibrate by", _methods(study), "recalibrate_by", "held_out")
     with st.spinner("Recalibrating on held-out rows", show_time=True):
         pair, remark = chosen_recalibration(study, view)
-    curve, crossing = decision_curve(view), pair.crossing(threshold) if pair else None
+    curves = words.model_curves(study, view)
+    curve, crossing = curves[0].curve, pair.crossing(threshold) if pair else None
     with answer:
         controls.answer(*words.benefit_answer(curve, threshold, crossing))
     if crossing:
         controls.key_numbers(words.key_numbers(curve, crossing))
-    controls.chart(benefit_figure(curve, pair, threshold, colour(study)), "net-benefit")
+    controls.chart(benefit_figure(curves, pair, threshold), "net-benefit")
     controls.say(f"{words.treating_meaning(view)} {remark}", small=True)
+    if curves[1:]:
+        controls.table(words.models_table(curves, threshold), "net-benefit-by-model")
     controls.csv_download("Decision curve", curve.to_frame, "decision-curve", quiet=True)
     if pair:
         widgets.lazy_expander("The cases that cross", lambda: _cases(pair, threshold), "crossing")

@@ -7,7 +7,6 @@ from scipy import stats
 from scipy.special import expit
 
 import calibcore as cc
-from calibcore.core.censoring import outcomes_at
 from calibcore.diagnostics.findings import search
 from calibcore.reading import Ambiguity
 
@@ -203,4 +202,4 @@ def test_complete_follow_up_is_not_asked_about():
 
 def test_a_horizon_that_nobody_reached_is_refused():
     with pytest.raises(cc.InputError, match="longest follow-up is 3"):
-        outcomes_at(60, np.array([1.0, 3]), np.array([True, False]))
+        cc.read(cohort().assign(time=3), follow_up="time", horizon=60)
