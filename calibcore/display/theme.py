@@ -36,16 +36,21 @@ PLOTLY_FOLDER = str(files("plotly") / "package_data")
 # Room for both axes and a legend. Plotly draws everything a second time if it must widen a margin.
 ROOMY_MARGIN = {"l": 64, "r": 20, "t": 34, "b": 50}
 
+LEGEND: Spec = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+
 _AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 # A template of our own: importing Streamlit swaps the default for placeholder colours.
-_TEMPLATE = {"layout": {"colorway": PALETTE, "xaxis": _AXIS, "yaxis": _AXIS}}
+_TEMPLATE = {
+    "layout": {"colorway": PALETTE, "xaxis": _AXIS, "yaxis": _AXIS},
+    "data": {"scatter": [{"type": "scatter", "marker": {"line": {"width": 0}}}]},
+}
 _LAYOUT: Spec = {
     "template": _TEMPLATE,
     "height": 380,
     "margin": {"l": 10, "r": 14, "t": 34, "b": 10},
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,
-    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+    "legend": LEGEND,
     "hoverlabel": {"align": "left", "namelength": -1},
 }
 

@@ -12,9 +12,10 @@ export default async function ({ data, parentElement, setStateValue, setTriggerV
   if (data instanceof Uint8Array) {
     const text = new TextDecoder().decode(data);
     const [name, edition] = text.split("\n", 2);
-    stocks.set(name, { edition, lines: text.slice(name.length + edition.length + 2) });
+    const stock = { edition, lines: text.slice(name.length + edition.length + 2) };
+    stocks.set(name, stock);
     restock(name);
-    return () => stocks.delete(name);
+    return () => stocks.get(name) === stock && stocks.delete(name);
   }
 
   await window.plotlyIsLoaded;

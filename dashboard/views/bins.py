@@ -98,7 +98,7 @@ def ranking(table: BinTable, index: int) -> None:
 
 def worst_first(study: Study, index: int) -> None:
     table, scale = study.table, axis_for(study)
-    picture, ranked = st.columns([1.2, 1], gap="small")
+    picture, ranked = st.columns(2)
     with picture:
         marker = [figures.mce_marker(table, scale)]
         figure = reliability_figure(table, scale=scale, extra=marker, chosen=index, height=400)
@@ -141,7 +141,10 @@ def variances(study: Study, index: int) -> None:
 
 
 def sensitivity(study: Study) -> None:
-    st.caption("Each scheme's band is where a calibrated model would fall, 95% of the time.")
+    st.caption(
+        "Each line is one way to place the bins. Its band is where a calibrated model would fall "
+        "95% of the time."
+    )
     results = sweeps(study.view, study.binning.closed)
     for column, measure in zip(st.columns(2), ("ece", "mce"), strict=True):
         with column:

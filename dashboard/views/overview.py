@@ -31,6 +31,7 @@ from calibcore.inference.bins import BinTable
 from calibcore.metrics.scores import clipped_rows
 from dashboard import charts, controls, session, widgets
 from dashboard.bin_rows import bin_rows
+from dashboard.views import tasks
 
 MARKS: dict[Marks, str] = {"bars": "Bars", "points": "Dots", "none": "Curve"}
 AXES = {"probability": "Linear", "logit": "Logit"}
@@ -38,6 +39,7 @@ OVERLAY_TERMS = {"chance": "noise", "smooth": "smooth_curve", "isotonic": "isoto
 # With no marks, the smooth curve is all there is to see.
 BARE_CURVE = "smooth", "none"
 BINNED = "ece", "mce"
+MARGIN_UNITS = {"ece": (", in points", 100), "observed_expected": (", as a share", 1)}
 # Past this, a download's box holds the numbers on show, since each further one takes a while.
 MANY_ROWS = 200_000
 
@@ -52,13 +54,13 @@ def answer(view: View, assessment: Assessment) -> None:
         more = f"{counted(len(assessment.findings), 'finding')}, and what to do"
     st.html(
         f'<div class="answer {assessment.tone}"><p class="question">{html.escape(question(view))}'
-        f"</p><h2>{html.escape(assessment.headline)}</h2>"
-        f'<p>{html.escape(said)} <a class="more" href="#advice">{more}&nbsp;↓</a></p></div>'
+        f"</p><h2>{html.escape(assessment.headline)}</h2><p>{html.escape(said)}</p>"
+        f'<a class="more" href="#advice">{more}&nbsp;↓</a></div>'
     )
 
 
 def advice(assessment: Assessment) -> None:
-    st.subheader("What it means", anchor="advice")
+    st.html('<h3 id="advice">What it means</h3>')
     controls.say(" ".join(assessment.sentences))
     for number, finding in enumerate(assessment.findings, 1):
         with st.container(horizontal=True, gap="xsmall"):
@@ -177,7 +179,7 @@ def rows_needed(evaluation: Evaluation) -> None:
     view = evaluation.table.view
     margins = usual_margins(view)
     for column, (key, usual) in zip(st.columns(len(margins)), margins.items(), strict=True):
-        unit, factor = (", in points", 100) if key == "ece" else ("", 1)
+        unit, factor = MARGIN_UNITS.get(key, ("", 1))
         with column:
             label, name = f"{GLOSSARY[key].name} to within ±{unit}", f"{key}_margin"
             wanted = widgets.number(
@@ -191,6 +193,10 @@ def rows_needed(evaluation: Evaluation) -> None:
 
 def page() -> None:
     study = session.current()
+    if study.has_task_table:
+        tasks.task_table(study)
+        return
+    tasks.way_back(study)
     evaluation = study.evaluation
     keys = list(dict.fromkeys([*BINNED, *leading_measures(study.view)[:4]]))
     st.html(Path(__file__).parents[1] / "assets" / "overview.css")
@@ -212,9 +218,9 @@ def page() -> None:
 
     widgets.lazy_expander("Every measure", lambda: every_measure(evaluation), "every_measure")
     widgets.lazy_expander("How many rows it takes", lambda: rows_needed(evaluation), "rows_needed")
-    live.send_stops()
     if live.clicked in study.table.ranked.tolist():
         open_bin(study.table, live.clicked)
+    live.send_stops()
 
 
 page()

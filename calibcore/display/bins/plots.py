@@ -105,7 +105,7 @@ def inside_bin_figure(table: BinTable, detail: BinDetail) -> go.Figure:
     title = chart_text(formats.score_label(table.view))
     return figure(
         traces,
-        height=250,
+        height=340,
         barmode="stack",
         margin=ROOMY_MARGIN,
         xaxis=axis(

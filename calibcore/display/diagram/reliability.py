@@ -14,6 +14,7 @@ from calibcore.display.escaping import chart_text
 from calibcore.display.theme import (
     BLUE,
     GREY,
+    LEGEND,
     ORANGE,
     ROOMY_MARGIN,
     Spec,
@@ -94,6 +95,8 @@ def _two_panels(table: BinTable, scale: ProbabilityAxis, height: int) -> Spec:
         "height": height,
         "barmode": "overlay",
         "margin": ROOMY_MARGIN | ({"l": 90} if scale.is_logit else {}),
+        # Left of the axis, a legend may use the margin's width too, and takes fewer lines.
+        "legend": LEGEND | {"x": -0.03, "font": {"size": 11}},
         "xaxis": scale.layout(chart_text(formats.score_label(table.view)), anchor="y2"),
         "yaxis": scale.layout(formats.outcome_label(table.view), domain=upper),
         "yaxis2": _count_axis("Cases", domain=[0, _HISTOGRAM_SHARE]),

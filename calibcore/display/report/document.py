@@ -13,7 +13,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from calibcore.analysis import Study
-from calibcore.diagnostics.evaluation import results_to_dict
+from calibcore.analysis.tasks import every_model, results
 from calibcore.display.bins.section import bins_section, sensitivity_section
 from calibcore.display.blocks import Block, Blocks, Chart, Section, Table, Text
 from calibcore.display.breakdown.section import (
@@ -27,6 +27,7 @@ from calibcore.display.diagram.binning_dials import binning_dials, rebinned
 from calibcore.display.diagram.reliability import reliability_figure
 from calibcore.display.overview.measures import key_number
 from calibcore.display.overview.section import distributions_section, measures_section
+from calibcore.display.overview.tasks import tasks_section
 from calibcore.display.recalibration.section import recalibration_section
 from calibcore.display.report.first_page import FirstPage, finding_sections, first_page
 from calibcore.display.report.record import audit, command
@@ -60,6 +61,8 @@ class Report:
     first_page: FirstPage
     sections: tuple[Section, ...]
     """Each finding, then those that were asked for and that the data allows, then the record."""
+    tasks: tuple[Block, ...]
+    """A table of every task, to stand before page one; empty where there is only one."""
 
     @classmethod
     def of(cls, study: Study) -> "Report":
@@ -73,14 +76,13 @@ class Report:
             ),
             Section("audit", "For the record", tuple(audit(study))),
         ]
-        return cls(study, page, tuple(s for s in sections if s.blocks))
+        return cls(study, page, tuple(s for s in sections if s.blocks), tuple(tasks_section(study)))
 
     def to_html(self) -> str:
         return _template().render(report=self, today=date.today().isoformat())
 
     def to_json(self) -> str:
         """What `evaluate --json` prints, and each section's tables and charts."""
-        evaluations = [each.evaluation for each in self.study.of_each_model]
         sections = {
             section.key: {
                 "tables": [
@@ -90,12 +92,12 @@ class Report:
             }
             for section in self.sections
         }
-        results = results_to_dict(self.study.dataset, evaluations)
-        results |= {
+        found = results(self.study, every_model(self.study), with_thresholds=False)
+        found |= {
             "command": command(self.study),
             "diagram": _as_json(self.first_page.diagram.figure),
         }
-        return json.dumps(results | {"sections": sections}, allow_nan=False)
+        return json.dumps(found | {"sections": sections}, allow_nan=False)
 
 
 def _as_json(figure: go.Figure) -> dict[str, Any]:
