@@ -70,11 +70,11 @@ class Dataset:
     read_written: Callable[[], pd.DataFrame] | None = None
     """Gives the table of `as_written`, where the files' text was kept."""
     task: str | None = None
-    """Its name, where the files hold several tasks."""
+    """Its name, if the files give it one."""
     tasks: Mapping[str, "Dataset"] = field(default_factory=dict)
     """Every task by name, where there are several. Each has its own classes, outcome and roles."""
     n_tasks: int = 1
-    """How many tasks the files hold, this one included. A search allows for their number."""
+    """How many tasks have figures, this one included. A search allows for their number."""
     unscored: Mapping[str, str] = field(default_factory=dict)
     """Why each of the files' other tasks has no figures."""
     refused: Bools | None = None
@@ -114,6 +114,10 @@ class Dataset:
     @property
     def each_task(self) -> tuple["Dataset", ...]:
         return tuple(self.tasks.values()) or (self,)
+
+    @property
+    def task_among_several(self) -> str | None:
+        return self.task if self.n_tasks > 1 or self.unscored else None
 
     @property
     def n_refusals(self) -> int:

@@ -22,7 +22,7 @@ from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.answers import ANSWER_TYPES, REFUSAL
 from calibcore.reading.formats.sheet import Sheet
 from calibcore.reading.questions import MOST_OFFERED, Ambiguity, Answer
-from calibcore.reading.roles.profile import Profile, resolve
+from calibcore.reading.roles.profile import Profile, resolve, stacked, sums_to_one
 
 MAX_TASKS = 1_000
 
@@ -74,11 +74,27 @@ def named_as_gold(labels: Sheet, scores: Sheet, options: ReadOptions) -> Sheet:
         tasks = values.levels(frame[resolve(frame.columns, options.task_by)]).names
     elif not tasks:
         tasks = [n for n in labels.frame.columns if _has_scores(_named_after(n, frame.columns))]
+    labels = labels if options.task_by else _a_column_a_task(labels, tasks)
     keys = {names.key(task) for task in tasks if names.own_words(task)}
     gold = {n: f"label.{n}" for n in labels.frame.columns if names.key(n) in keys}
-    if options.label or not (gold and (len(gold) > 1 or has_answers(scores))):
+    # The log may hold the model's own answer under the same name.
+    if options.label or not (len(gold) > 1 or has_answers(scores) or gold.keys() & {*frame}):
         return labels
     return replace(labels, frame=labels.frame.rename(columns=gold))
+
+
+def _a_column_a_task(labels: Sheet, tasks: list[str]) -> Sheet:
+    """From a table with a row for each case and question."""
+    frame, columns = labels.frame, labels.frame.columns.tolist()
+    asked = [
+        c for c in columns if tasks and frame[c].dtype.kind == "O" and frame[c].isin(tasks).any()
+    ]
+    gold = [name for name in columns if names.label_rank(name) in (0, 1)]
+    ids = [name for name in columns if names.is_id(name) and name not in asked]
+    if len(asked) != 1 or len(gold) != 1 or not ids or frame.duplicated([*ids, *asked]).any():
+        return labels
+    wide = frame.set_index([*ids, *asked])[gold[0]].unstack().rename_axis(columns=None)
+    return replace(labels, frame=wide.add_prefix("label.").reset_index(), written=None)
 
 
 def task_name(label: str) -> str:
@@ -109,17 +125,17 @@ def _by_rows(whole: Task, given: str) -> Iterator[Task]:
     codes = np.where(codes < 0, place["(blank)"], codes).astype(np.int16)
     ordered = frame.iloc[codes.argsort(kind="stable")]
     ends = np.bincount(codes, minlength=len(place)).cumsum()
-    gold = {name: _gold(name, frame.columns) for name in place}
+    gold = _gold(filter(names.own_words, place), frame.columns.tolist())
     for name, start, end in zip(place, [0, *ends], ends, strict=False):
         if start == end:
             continue
         # The other tasks' classes have columns too, which are blank here.
         rows = ordered.iloc[start:end]
         sheet = replace(whole.sheet, frame=rows.dropna(axis=1, how="all"))
-        others = [own for task, own in gold.items() if own and task != name]
+        others = [own for task, own in gold.items() if task != name]
         task = _passing_over(replace(whole, name=name, sheet=sheet), others)
         task = _passing_over(task, [column], ColumnRole("", "task", "It names each row's task."))
-        yield _knowing(task, label=(gold[name],)) if gold[name] else task
+        yield _knowing(task, label=(gold[name],)) if name in gold else task
 
 
 def _by_columns(whole: Task) -> list[Task]:
@@ -129,25 +145,33 @@ def _by_columns(whole: Task) -> list[Task]:
     if None in answers:
         return [_typed(whole, answers[None])]
     owned = {
-        str(name): [column for column in frame.columns if column.startswith(prefix)]
+        str(name): [column for column in frame.columns.tolist() if column.startswith(prefix)]
         for name, prefix in answers.items()
-    } or _flattened(whole.sheet)
-    gold = {name: _gold(name, frame.columns, options.label) for name in owned}
-    if options.label and not any(gold[name] in options.label for name in owned):
-        whole_label = all(label in frame for label in options.label)
-        gold = dict.fromkeys(owned) if whole_label else gold
+    } or _flattened(whole.sheet, options)
+    gold = _gold(owned, frame.columns.tolist(), options.label)
+    is_stated = options.label and all(n in frame and n not in gold.values() for n in options.label)
+    gold = {} if is_stated or options.outcome else gold
     chosen, tasks = {*options.score, *options.classes}, []
+    unread = [name for name, own in owned.items() if chosen and chosen.isdisjoint(own)]
+    if len(unread) == len(owned):
+        return [whole]
+    if unread:
+        note = f"Not read, as you chose other scores: {listed(unread, 4)}."
+        whole = replace(whole, sheet=whole.sheet.noting(note))
     for name, own in owned.items():
-        if chosen and chosen.isdisjoint(own):
+        if name in unread:
             continue
-        others = [c for task in owned if task != name for c in (*owned[task], gold[task]) if c]
-        task = _passing_over(replace(whole, name=_within(whole, name), model=name), others)
-        if label := gold[name]:
-            task = replace(task, options=replace(task.options, label=(label,)))
-        elif options.need_labels and len(owned) > 1 and not (options.label or options.outcome):
+        mine = replace(options, score=tuple(column for column in options.score if column in own))
+        mine = replace(mine, label=(gold[name],)) if name in gold else mine
+        title = whole.name if whole.name and len(owned) == 1 else _within(whole, name)
+        others = [column for task in owned if task != name for column in owned[task]]
+        others += [column for task, column in gold.items() if task != name]
+        task = _passing_over(replace(whole, name=title, model=name, options=mine), others)
+        is_known = name in gold or is_stated or options.outcome
+        if options.need_labels and len(owned) > 1 and not is_known:
             task = replace(task, problem=f"No column such as 'label.{name}' has its gold labels.")
         tasks.append(_typed(task, answers[name]) if answers else task)
-    return tasks or [whole]
+    return tasks
 
 
 def _answers(frame: pd.DataFrame) -> dict[str | None, str]:
@@ -157,8 +181,16 @@ def _answers(frame: pd.DataFrame) -> dict[str | None, str]:
     for prefix in [] if found else [c[:-4] for c in columns if c.rpartition(".")[2] == "type"]:
         has_scores = any(re.match(rf"{re.escape(prefix)}(noul$|probabilit)", c) for c in columns)
         if has_scores and set(frame[f"{prefix}type"].dropna().astype(str).unique()) <= ANSWER_TYPES:
-            return {None: prefix}
-    return found
+            found = {None: prefix}
+    return {} if len(found) == 1 and _is_raw_copy(frame, *found.values()) else found
+
+
+def _is_raw_copy(frame: pd.DataFrame, prefix: str) -> bool:
+    """A log of several models has everyone's probabilities, beside one vendor's raw reply."""
+    scores = [name for name in frame.columns.tolist() if names.has(name, "probability")]
+    own = [name for name in frame.columns.tolist() if name.startswith(prefix)]
+    n_answers = frame[own].notna().any(axis=1).sum()
+    return any(frame[name].count() > n_answers for name in scores if frame[name].dtype.kind == "f")
 
 
 def _typed(task: Task, prefix: str) -> Task:
@@ -221,24 +253,29 @@ def _which_question(frame: pd.DataFrame, types: str) -> Ambiguity:
     )
 
 
-def _flattened(sheet: Sheet) -> dict[str, list[str]]:
+def _flattened(sheet: Sheet, options: ReadOptions) -> dict[str, list[str]]:
     """The columns named after each of several gold labels, as `refund_p` is after `label.refund`.
 
-    Labels that are all 0 or 1 may be one label in one-hot form, which is for the reader to tell.
+    Labels that add up to 1 may be one label in one-hot form, which is for the reader to tell.
     """
     columns = sheet.frame.columns.tolist()
-    gold = {task_name(c): c for c in columns if names.has(c, "truth", "label")}
-    gold = {name: c for name, c in gold.items() if _gold(name, [c]) and names.own_words(name)}
-    owned: dict[str, list[str]] = {}
-    free = [column for column in columns if column not in gold.values()]
-    for name in sorted(gold, key=len, reverse=True) if len(gold) > 1 else ():
+    named = (task_name(column) for column in columns if names.has(column, "truth", "label"))
+    gold = _gold(filter(names.own_words, named), columns)
+    if len(gold) < 2 or options.multi_label:
+        return {}
+    owned, free = {}, [column for column in columns if column not in gold.values()]
+    for name in sorted(gold, key=len, reverse=True):
         owned[name] = _named_after(name, free)
         free = [column for column in free if column not in owned[name]]
-    owned = {name: owned[name] for name in gold if _has_scores(owned.get(name, ()))}
-    if len(owned) < 2:
+    owned = {name: owned[name] for name in gold if _has_scores(owned[name])}
+    if len(owned) < 2 or sum(not {*own}.isdisjoint(options.classes) for own in owned.values()) > 1:
         return {}
-    profile = Profile(sheet.frame)
-    return {} if all(profile[gold[name]].is_indicator for name in owned) else owned
+    labels = Profile(sheet.frame).named([gold[name] for name in owned])
+    is_one_hot = all(label.is_indicator for label in labels) and sums_to_one(stacked(labels))
+    ungraded: dict[str, list[str]] = {}
+    for column in (c for c in free if names.has(c, "probability") and c not in options.ignore):
+        ungraded.setdefault(task_name(column.partition(".")[0]), []).append(column)
+    return {} if is_one_hot else owned | ungraded
 
 
 def _named_after(task: str, columns: Iterable[str]) -> list[str]:
@@ -263,12 +300,17 @@ def _says_gold(words: tuple[str, ...] | None) -> bool:
     return names.says_only(text, "truth", "label", "result") and names.has(text, "truth", "label")
 
 
-def _gold(task: str, columns: Iterable[str], given: tuple[str, ...] = ()) -> str | None:
-    """The column with a task's gold labels. What is `given` is a column, or a map of them."""
-    own = [c for c in columns if names.key(task) in names.key(c) and not _ANSWER.fullmatch(c)]
-    chosen = (c for c in own for label in given if c in (label, f"{label}.{task}"))
-    named = (c for c in own if _says_gold(_beside(task, c)) and not names.is_predicted(c))
-    return next(chosen, None) or next(named, None)
+def _gold(tasks: Iterable[str], columns: list[str], given: tuple[str, ...] = ()) -> dict[str, str]:
+    """The column with each task's gold labels. What is `given` is a column, or a map of them."""
+    chosen = [c for c in columns if c in given or c.rpartition(".")[0] in given]
+    named = [c for c in columns if names.has(c, "truth", "label") and not names.is_predicted(c)]
+    named = [column for column in named if not _ANSWER.fullmatch(column)]
+    gold = {}
+    for task in tasks:
+        found = [column for column in chosen if column.rpartition(".")[2] == task]
+        found += [column for column in named if _says_gold(_beside(task, column))]
+        gold |= {task: found[0]} if found else {}
+    return gold
 
 
 def _knowing(task: Task, **known: Any) -> Task:
