@@ -31,7 +31,7 @@ def mce_headline(table: BinTable) -> str:
     if table.mce == 0:
         return "No bin has a gap"
     finding = "is real" if table.significant[worst] else "could be chance"
-    return f"The gap behind MCE, in the bin {formats.bin_names(table)[worst]}, {finding}"
+    return f"The largest gap (MCE), in the bin {formats.bin_names(table)[worst]}, {finding}"
 
 
 def bin_finding(table: BinTable, index: int) -> str:
@@ -59,7 +59,7 @@ def bin_finding(table: BinTable, index: int) -> str:
         return f"{seen} A {gap} is beyond chance ({evidence})."
     if table.view.rounding_step and abs(tally.unrounded().gap[index]) < table.error[index] / 2:
         return f"{seen} A {gap} may come from how the scores were rounded ({evidence})."
-    return f"{seen} That is too little to tell a {gap} from chance ({evidence})."
+    return f"{seen} That is too few to tell a {gap} from chance ({evidence})."
 
 
 def largest_real_gap(table: BinTable) -> str:
@@ -161,7 +161,7 @@ def other_ece_hint(table: BinTable) -> str:
     """Empty unless ECE on these bins reads differently from the verdict's average error."""
     if points(table.ece) == points(average_error(table.view).value):
         return ""
-    return "ECE follows the bins. The verdict's average error does not, so the two differ."
+    return "ECE changes with the bins. The “average error” below does not, so the two differ."
 
 
 def sensitivity_sentence(sweeps: Mapping[Scheme, Mapping[str, Sweep]]) -> str:
