@@ -118,7 +118,7 @@ class Evaluation(Displayable):
         return strict(
             {
                 "name": self.predictions.name,
-                "task": self.dataset and self.dataset.task,
+                "task": self.dataset and self.dataset.task_among_several,
                 "refusals": self.dataset.n_refusals if self.dataset else 0,
                 "n": sampling.n_enrolled(len(self.predictions)),
                 **({"follow_up": sampling.headcount._asdict()} if sampling.headcount else {}),
@@ -225,7 +225,11 @@ def results_to_dict(dataset: Dataset, evaluations: Sequence[Evaluation]) -> dict
     """What `calibcore evaluate --json` prints."""
     tasks = list(dict.fromkeys(each.dataset or dataset for each in evaluations))
     signals = [
-        {"name": name, "task": task.task, "auroc": asdict(auroc_estimate(signal.view))}
+        {
+            "name": name,
+            "task": task.task_among_several,
+            "auroc": asdict(auroc_estimate(signal.view)),
+        }
         for task in tasks
         for name, signal in task.ranking_signals.items()
     ]

@@ -11,7 +11,7 @@ def test_abstention_offers_a_target_that_can_be_met_and_compares_signals(app):
     app.go_to("Decisions")
     assert "No threshold is shown" in app.text
     app.main.get_by_role("button", name="Aim for").click()
-    assert "of the time, answer when confidence is" in app.settle().text
+    assert "of the time, answer when the top probability is" in app.settle().text
 
     app.main.get_by_role("button", name="Compare with margin and entropy").click()
     app.settle().choose("Model or signal", "entropy")

@@ -22,8 +22,8 @@ from calibcore.metrics.discrimination import auroc_estimate
 from calibcore.reading.signals.grades import MAJORITY_RIGHT
 
 AREA_MEANING = (
-    "The area is the mean accuracy along a curve. A confidence that says nothing gives a flat "
-    "curve, and AUROC 0.5. Tied cases are answered together or not at all."
+    "The area is the accuracy averaged over every share of cases answered. A useless confidence "
+    "gives a flat curve, and AUROC 0.5. Ties are answered together or not at all."
 )
 
 
@@ -63,8 +63,8 @@ def abstention_answer(dataset: Dataset, name: str, view: View, result: Abstentio
     about = "about " if view.is_weighted or view.is_clustered else ""
     sure = (
         f"Accuracy on {new} like these is at least {target}, with {about}"
-        f"{rounded(100 * (1 - result.alpha), 6)}% confidence, allowing for the search for a "
-        "threshold."
+        f"{rounded(100 * (1 - result.alpha), 6)}% confidence, even though the threshold was "
+        "chosen on this data."
     )
     if _is_vote(dataset, name):
         sure += " This is for the majority answer of the samples, not for any single response."
@@ -101,7 +101,7 @@ def _why_not(dataset: Dataset, name: str, view: View, result: Abstention) -> str
             f"could be luck.{_on_labels(labels_needed(view, result.target, result.alpha))}"
         )
         if apparent.count < result.fewest_cases:
-            reason += f" Showing it takes at least {result.fewest_cases:,} answers with no error."
+            reason += f" To be sure takes at least {result.fewest_cases:,} answers with no error."
         elif n_clusters := view.source.sampling.n_clusters:
             reason += f" The data has only {counted(n_clusters, view.source.sampling.unit)}."
     lower = highest_target(view, result.target, result.alpha)

@@ -34,4 +34,4 @@ def chosen_recalibration(study: Study, view: View) -> tuple[Recalibrated | None,
     except CalibcoreError as error:
         return None, f"There is no recalibrated curve. {error}"
     title = METHODS[method].title
-    return pair, f"Recalibration: {title}, with each case mapped by a fit on other cases.{caution}"
+    return pair, f"Recalibration: {title}, fitted without the case that it corrects.{caution}"

@@ -64,6 +64,7 @@ def _model_summary(study: Study, in_full: bool) -> str:
     evaluation = study.evaluation
     predictions, table = evaluation.predictions, evaluation.table
     settings = (
+        *([f"task {study.task}"] if study.task not in (None, study.model) else []),
         predictions.sampling.described(len(predictions)),
         formats.view_label(predictions, table.view.name),
         formats.binning_label(table.binning),
@@ -75,7 +76,7 @@ def _model_summary(study: Study, in_full: bool) -> str:
     for measure in filter(lambda measure: measure.remark, measures):
         remarks.setdefault(measure.remark, []).append(measure.name)
     paragraphs = (
-        f"{study.title} ({'; '.join(settings)})",
+        f"{study.model} ({'; '.join(settings)})",
         _wrapped(" ".join([answer.headline + ".", *answer.sentences])),
         "\n".join(_wrapped(finding.text, "* ") for finding in answer.findings)
         or _wrapped(answer.searched),

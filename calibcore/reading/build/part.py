@@ -103,7 +103,7 @@ def read_parts(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool)
 
 def _read_task(task: Task, stem: str, *, is_alone: bool) -> list[Part]:
     sheet, options = with_stated_outcome(task.sheet, task.options)
-    empty = empty_with_a_role(sheet.frame, options)
+    empty = empty_with_a_role(sheet.without([line.name for line in task.settled]).frame, options)
     try:
         sheet = with_signals(one_row_a_case(sheet, options), options)
         roles = infer_all_roles(sheet, options)
