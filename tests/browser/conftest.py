@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 from contextlib import contextmanager
 
@@ -17,6 +18,12 @@ FLAGS = [
     "--disable-gpu",
     "--js-flags=--no-turbofan --no-maglev",
 ]
+_WITHOUT_STOPS = """
+from calibcore.cli import main
+from dashboard import charts
+charts.STOCKING_SECONDS = 0
+main()
+"""
 
 
 @pytest.fixture(scope="session")
@@ -32,12 +39,11 @@ def browser():
 
 
 @contextmanager
-def serving(folder, *arguments, **pipes):
+def serving(folder, *arguments, command=None, **pipes):
     """CALIBCORE names another install's command to test instead."""
-    command = os.environ.get("CALIBCORE") or shutil.which(
-        "calibcore", path=sysconfig.get_path("scripts")
-    )
-    words = [command, "--port", "0", "--no-browser", *arguments]
+    command = command or [shutil.which("calibcore", path=sysconfig.get_path("scripts"))]
+    command = [os.environ["CALIBCORE"]] if "CALIBCORE" in os.environ else command
+    words = [*command, "--port", "0", "--no-browser", *arguments]
     with subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, text=True, **pipes) as server:
         try:
             yield next(word for line in server.stdout for word in line.split() if "://" in word)
@@ -46,10 +52,24 @@ def serving(folder, *arguments, **pipes):
 
 
 @pytest.fixture(scope="session")
-def server_url(browser, tmp_path_factory):
-    """Started in an empty folder."""
+def installed_command(browser, tmp_path_factory):
+    """Its address, started in an empty folder. A test that asks for this gets its visitors here."""
     with serving(tmp_path_factory.mktemp("elsewhere")) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def quick_server(browser, tmp_path_factory):
+    """It draws no stops ahead of a slider, which would add a second to most steps of a test."""
+    command = [sys.executable, "-c", _WITHOUT_STOPS]
+    with serving(tmp_path_factory.mktemp("elsewhere"), command=command) as url:
+        yield url
+
+
+@pytest.fixture
+def server_url(request):
+    is_asked_for = "installed_command" in request.fixturenames
+    return request.getfixturevalue("installed_command" if is_asked_for else "quick_server")
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ class App:
         deadline = time.monotonic() + TIMEOUT_MS / 1000
         while not condition():
             assert time.monotonic() < deadline, "The page never got there."
-            self.page.evaluate(_NEXT_FRAME)
+            self.page.wait_for_timeout(25)
 
     @contextmanager
     def rerunning(self):

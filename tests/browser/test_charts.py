@@ -43,6 +43,7 @@ def filmed(app, action):
     return frames
 
 
+@pytest.mark.usefixtures("installed_command")
 def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     def ece(n_bins, scheme="equal-width"):
         return f"{cc.bin_table(digits, n_bins=n_bins, scheme=scheme).ece:.2%}"

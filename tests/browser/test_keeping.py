@@ -71,7 +71,8 @@ def test_saved_settings_outlast_another_upload_and_a_wrong_file(app, saved, new_
     app.press("Forget saved settings").upload(saved("august.csv", visits(2)))
     assert "august.csv · model: prob_a" in app.subject
 
-    stranger = new_visitor().open(link).upload(saved("towns.csv", "name,town\nada,york\n"))
+    stranger = new_visitor().open().upload(wrong).open(link)
+    stranger.upload(saved("towns.csv", "name,town\nada,york\n"))
     assert json.loads(stranger.upload(july).saved_analysis()) == first | {"files": ["july.csv"]}
 
 

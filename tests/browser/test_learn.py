@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from dashboard.lessons import all_lessons
@@ -12,9 +13,7 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
     for number, (name, lesson) in enumerate(all_lessons().items(), 1):
         if number > 1:
             app.main.evaluate("main => main.scrollTo(0, main.scrollHeight)")
-            # Without waiting for the other stops, which take longer than the one on show.
-            app.main.get_by_role("button", name=f"Next: {name}").click()
-        app.main.locator(f".st-key-chart-{lesson.slug} .main-svg").first.wait_for()
+            app.press(f"Next: {name}")
         expect(app.main.get_by_text(f"{number}. {lesson.question}")).to_be_in_viewport()
         assert app.main.evaluate("main => main.scrollTop") == 0
         for part in ("plots", "words"):
@@ -22,6 +21,7 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
             expect(shown).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.usefixtures("installed_command")
 def test_a_lesson_follows_the_drag_and_the_keys_and_its_link_reopens_it(new_visitor):
     app = new_visitor().open("learn?lesson=Shapes&shapes-shape=Underconfident&seed=3")
     slider, mouse = app.main.get_by_role("slider", name="Temperature"), app.page.mouse

@@ -54,6 +54,7 @@ def do_the_main_job(app, path):
     return first_figures
 
 
+@pytest.mark.usefixtures("installed_command")
 def test_the_main_job(app, own_file):
     do_the_main_job(app, own_file)
 

@@ -6,6 +6,7 @@ import pytest
 
 from calibcore import Predictions, fit_recalibrator, load_recalibrator
 from calibcore.recalibration.export import to_sql
+from tests.browser.cases import visits
 from tests.recalibration.cases import binary_arrays
 
 
@@ -77,6 +78,18 @@ def test_downloaded_rows_keep_their_cells_and_blank_ones_are_announced(page, tmp
     page.upload(path).press("Ship it").page.get_by_text("blank in 5 of 20 rows").wait_for()
     (table,) = downloads(page, "Predictions (CSV)")
     assert table.decode("utf-8-sig").splitlines()[1].startswith("007,1,0.50,")
+
+
+def test_a_method_picked_for_one_model_is_not_shipped_for_another(new_visitor, saved):
+    page = new_visitor().open("recalibrate?data=calibrated")
+
+    def shipped():
+        return load_recalibrator(*downloads(page, "Recalibrator (JSON)")).method
+
+    page.upload(saved("two.csv", visits())).press("Ship it").choose("Method", "Histogram binning")
+    assert shipped() == "histogram"
+    page.close_menu().choose("Model", "prob_b").press("Ship it")
+    assert shipped() != "histogram"
 
 
 def test_a_saved_map_takes_the_place_of_the_comparison(page, tmp_path):
