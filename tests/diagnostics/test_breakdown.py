@@ -15,6 +15,7 @@ from calibcore.diagnostics.ranking import (
     sharpest_p_value,
     slopes,
 )
+from calibcore.display.breakdown.tables import ratings_table
 from calibcore.inference.tally import Tally
 from tests import simulated
 
@@ -180,3 +181,21 @@ def test_downsampled_negatives_raise_no_more_alarms_than_they_should():
         return sharpest_p_value(Tally.whole(view))[0]
 
     assert np.mean([p_value(seed) < 0.02 for seed in range(300)]) < 0.03
+
+
+def test_rating_grades_come_in_order_of_risk_with_plain_and_adjusted_tests():
+    rates, rng = {"AAA": 0.01, "AA": 0.03, "B": 0.1}, np.random.default_rng(0)
+    frame = pd.DataFrame({"customer": np.arange(900), "grade": np.repeat(list(rates), 300)})
+    frame["pd"] = frame["grade"].map(rates)
+    frame["default"] = 1 * (rng.random(900) < 1.5 * frame["pd"])
+
+    def table(rows, **options):
+        dataset = cc.read(rows, score="pd", label="default", **options)
+        parts = group_parts(dataset, "pd", "positive", "grade")
+        return ratings_table(ranked_parts(parts, cc.Binning()))
+
+    repeated = pd.concat([frame] * 4)
+    both = table(repeated, cluster="customer")
+    assert both["Grade"].tolist() == list(rates) and set(both["Obligors"]) == {"300"}
+    assert both["Jeffreys p"].equals(table(repeated, cluster="")["Jeffreys p"])
+    assert both["Jeffreys p, adjusted"].equals(table(frame)["Jeffreys p"])

@@ -11,6 +11,7 @@ import calibcore as cc
 from benchmarks.decision_rates import classify
 from benchmarks.subjects import Design
 from calibcore import Dataset, Predictions, decisions, signals
+from calibcore.analysis import Study
 from calibcore.core.numerals import percent
 from calibcore.decisions.by_group import rule_by_group
 from calibcore.decisions.ranking import abstention_ranking, answer_views
@@ -214,3 +215,14 @@ def test_a_gain_with_no_interval_blames_the_few_that_cross_and_not_the_data():
     crossing = decisions.recalibrated(model, "intercept").crossing(0.05)
     gain = benefit_text.key_numbers(decisions.decision_curve(model), crossing)[1]
     assert gain.notes == ["Too few cross for an interval"]
+
+
+def test_the_decision_curve_shows_every_model_and_the_benefit_after_recalibration():
+    study = Study.of("sample_data/doctor_visits.csv")
+    curves = benefit_text.model_curves(study, study.view)
+    drawn = {trace["name"] for trace in figures.benefit_figure(curves).data}
+    assert len(study.dataset.models) > 1 and drawn >= set(study.dataset.models)
+    pair = decisions.recalibrated(study.predictions)
+    before, after = (100 * decisions.net_benefit(v, 0.3)[0] for v in (pair.before, pair.after))
+    _, sentences = benefit_text.benefit_answer(curves[0].curve, 0.3, pair.crossing(0.3))
+    assert f"from {before:.2f} to {after:.2f}" in sentences

@@ -139,6 +139,8 @@ def size_of(view: View) -> str:
 
 def outcome_count(view: View) -> str:
     """As in "203 events" or "1,208 right"."""
+    if heads := view.source.sampling.headcount:
+        return str(heads)
     events = view.total(sums.EVENT_COUNT)
     return f"{events:,.0f} right" if view.event is None else counted(events, "event")
 
