@@ -31,18 +31,19 @@ def condition(dataset: Dataset, name: str, rule: Rule, *, short: bool = False) -
     """When the rule answers, in the user's own terms: "“p” is at most 3% or at least 97%"."""
     if (threshold := rule.threshold) is None:
         return "always"
-    signal = dataset.ranking_signals.get(name)
-    most, least = ("≤", "≥") if short else ("at most", "at least")
-    if signal is not None:
-        subject, side = f"“{name}”", most if signal.is_negated else least
-        bounds = f"{side} {exact_number(-threshold if signal.is_negated else threshold)}"
-    else:
-        model, bounds = dataset.models[name], f"{least} {exact_percent(threshold)}"
-        subject = "the top probability" if model.kind == "multiclass" else "confidence"
-        if model.kind == "binary":
-            subject = _own_column(model)
-            bounds = f"{most} {exact_percent(complement(threshold))} or {bounds}"
-    return bounds if short else f"{subject} is {bounds}"
+    signal, model = dataset.ranking_signals.get(name), dataset.models.get(name)
+    if model is None:
+        is_negated = signal is not None and signal.is_negated
+        subject, limit = f"“{name}”", exact_number(-threshold if is_negated else threshold)
+        sign, side = ("≤", "or less") if is_negated else ("≥", "or more")
+        return f"{sign} {limit}" if short else f"{subject} is {limit} {side}"
+    high = exact_percent(threshold)
+    if model.kind == "binary":
+        low = exact_percent(complement(threshold))
+        in_words = f"{_own_column(model)} is at most {low} or at least {high}"
+        return f"≤ {low} or ≥ {high}" if short else in_words
+    subject = "the top probability" if model.kind == "multiclass" else "confidence"
+    return f"≥ {high}" if short else f"{subject} is {high}" + " or more" * (threshold < 1)
 
 
 def _own_column(model: Predictions) -> str:
