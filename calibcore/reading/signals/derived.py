@@ -92,7 +92,10 @@ def with_signals(sheet: Sheet, options: ReadOptions) -> Sheet:
     for column in inputs.members:
         found = Derivation(SINGLE, column.name, "members")
         sheet = sheet.deriving(found, first_members(column.whole))
-    return inputs.samples.one_row_a_question(sheet) if inputs.samples else sheet
+    # Rows that are only to be mapped all stay, each with its question's vote.
+    if inputs.samples and options.need_labels:
+        return inputs.samples.one_row_a_question(sheet)
+    return sheet
 
 
 def _with_tokens(

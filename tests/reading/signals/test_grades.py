@@ -71,6 +71,12 @@ def test_each_model_of_a_long_table_has_its_own_vote():
     assert votes(dataset, "gpt") == votes(dataset, "llama") == EXPECTED
 
 
+def test_a_long_table_keeps_its_rows_where_a_map_is_applied():
+    table = cc.read(csv(long_table()), need_labels=False).table
+    assert len(table) == 9
+    assert table.groupby("question_id")["vote-share"].first().tolist() == SHARES
+
+
 def test_rows_with_scores_of_their_own_vote_only_on_request():
     file = csv(long_table().assign(confidence=np.linspace(0.1, 0.9, 9)))
     assert {name: m.n for name, m in cc.read(file).models.items()} == {"confidence": 9}
