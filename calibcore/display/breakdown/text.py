@@ -1,5 +1,7 @@
 """Sentences that compare models, classes, groups and periods."""
 
+from functools import partial
+
 import pandas as pd
 
 from calibcore.analysis import Study
@@ -80,14 +82,15 @@ def unlike_note(dataset: Dataset) -> str:
     by_outcome.pop((), None)
     sentences = []
     if len(by_outcome) > 1:
-        each = (f"{listed(names, 2)} on {listed(label, 2)}" for label, names in by_outcome.items())
-        sentences.append(f"They are judged on different outcomes: {'; '.join(each)}.")
+        some = partial(listed, most=2, show="“{}”".format)
+        each = (f"{some(names)} on {some(label)}" for label, names in by_outcome.items())
+        sentences.append(f"The signals are judged on different outcomes: {'; '.join(each)}.")
     sizes = [len(model) for model in dataset.models.values()]
     sizes += [len(signal.rows) for signal in dataset.ranking_signals.values()]
     if min(sizes) < max(sizes):
         sentences.append(
-            f"They cover different rows, from {min(sizes):,} to {max(sizes):,}. The paired "
-            "differences compare them on the same ones."
+            f"They do not all score the same cases ({min(sizes):,} to {max(sizes):,}). Paired "
+            "differences compare each two on those that they share."
         )
     return " ".join(sentences)
 

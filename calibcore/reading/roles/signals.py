@@ -16,7 +16,7 @@ from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.signals import names
 from calibcore.reading.signals.grades import MAJORITY_RIGHT, RESPONSE_RIGHT, grades_in
-from calibcore.reading.vocabulary import Trust, is_called, is_confidence
+from calibcore.reading.vocabulary import Trust, is_called, is_confidence, words
 from calibcore.signals.ensembles import MEAN
 
 _OWN_GRADES = (MAJORITY_RIGHT, RESPONSE_RIGHT)
@@ -105,22 +105,26 @@ def _with_summaries(roles: Roles, columns: Profile, options: ReadOptions) -> Rol
                 source = listed(model.scores, 2)
                 notes.append(f"{quoted(name)} is worked out from {source}, so it is not a model.")
                 break
-    if len(roles.models) == 1 and _is_below_chance(roles.models[0], columns):
+    if len(roles.models) == 1 and _may_be_rescaled(roles.models[0], columns):
         notes.append(
-            f"{listed(roles.models[0].scores)} falls below 1/k for k classes, as a top probability "
-            "cannot. It may be rescaled, as (p − 1/k) / (1 − 1/k) or 1 − entropy / ln k, and then "
-            "looks underconfident even for a calibrated model. Its thresholds still hold; to judge "
+            f"{listed(roles.models[0].scores)} is judged as a probability, but may be rescaled: "
+            "for k options, decision models give (p − 1/k) / (1 − 1/k) or 1 − entropy / ln k. A "
+            "calibrated model then looks underconfident. Thresholds still hold; to judge "
             "calibration, save the probabilities."
         )
     unused = tuple(name for name in roles.unused_scores if name not in rankings)
     return replace(roles, rankings=(*rankings.values(),), unused_scores=unused, notes=(*notes,))
 
 
-def _is_below_chance(model: ModelColumns, columns: Profile) -> bool:
-    if not (model.predicted and model.scale == "probability" and is_confidence(model.name)):
+def _may_be_rescaled(model: ModelColumns, columns: Profile) -> bool:
+    """A confidence beside a decision model's `choice`, or below 1/k as no top probability is."""
+    if model.is_per_class or model.scale != "probability" or not is_confidence(model.name):
         return False
-    n_classes = len(columns[model.predicted].classes | columns[model.label[0]].classes)
-    return bool((columns[model.scores[0]].numbers < 1 / n_classes - 0.01).any())
+    if model.predicted:
+        n_classes = len(columns[model.predicted].classes | columns[model.label[0]].classes)
+        if (columns[model.scores[0]].numbers < 1 / max(n_classes, 1) - 0.01).any():
+            return True
+    return any(words(column.name)[-1:] == ("choice",) for column in columns)
 
 
 def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> list[Derivation]:

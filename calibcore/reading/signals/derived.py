@@ -16,7 +16,6 @@ from calibcore.reading.questions import SKIP_INVALID, InvalidRows, first_rows
 from calibcore.reading.roles.evidence import likeness
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.signals import names
-from calibcore.reading.signals.grades import MAJORITY_RIGHT as MAJORITY_RIGHT
 from calibcore.reading.signals.grades import Grader, Grading
 from calibcore.reading.signals.members import first_members, holds_members
 from calibcore.reading.signals.samples import Samples

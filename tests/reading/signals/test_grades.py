@@ -71,6 +71,14 @@ def test_each_model_of_a_long_table_has_its_own_vote():
     assert votes(dataset, "gpt") == votes(dataset, "llama") == EXPECTED
 
 
+def test_a_long_table_s_partial_credit_gets_a_cut_off():
+    frame = long_table()
+    file = csv(frame.assign(f1=0.2 + 0.7 * frame.pop("is_correct").astype(float)))
+    with pytest.raises(Ambiguity, match=r"f1 >= 0\.5"):
+        cc.read(file)
+    assert votes(cc.read(file, outcome="f1 >= 0.5")) == EXPECTED
+
+
 def test_a_long_table_keeps_its_rows_where_a_map_is_applied():
     table = cc.read(csv(long_table()), need_labels=False).table
     assert len(table) == 9
@@ -246,7 +254,10 @@ def test_so_does_that_of_a_yes_or_no():
 
 def test_a_lone_confidence_that_cannot_be_a_top_probability_is_pointed_out(choices):
     p, frame = choices
-    frame = frame[["gold"]].assign(choice=p.argmax(axis=1))
+    frame = frame[["gold"]].assign(pred=p.argmax(axis=1))
     for confidence, is_rescaled in ((p.max(axis=1), False), ((4 * p.max(axis=1) - 1) / 3, True)):
         notes = cc.read(frame.assign(confidence=confidence)).notes
-        assert ("It may be rescaled" in " ".join(notes)) == is_rescaled
+        assert ("may be rescaled" in " ".join(notes)) == is_rescaled
+    graded = frame.assign(correct=frame["gold"] == frame["pred"], confidence=p.max(axis=1))
+    notes = cc.read(graded.drop(columns="gold").rename(columns={"pred": "choice"})).notes
+    assert "may be rescaled" in " ".join(notes)
