@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 import pandas as pd
 
-import calibcore as cc
+from calibcore.analysis import Study
 
 HORIZON = 5
 FOLLOW_UP = ("equal", "centre", "entry", "risk", "short centre", "competing")
@@ -46,15 +46,16 @@ def cohort(seed, follow_up, fault="none", n=3000):
 
 def alarms(table):
     """Whether the verdict finds a fault, whether anything is named, and whether centre B is."""
-    audit = cc.audit(table, follow_up="time", horizon=HORIZON, positive="1")
-    (model,) = audit.to_dict()["models"]
-    named = [(each["column"], each["value"]) for each in model["findings"]]
-    return model["verdict"]["miscalibrated"], bool(named), ("centre", "B") in named
+    study = Study.of(table, label="status", positive="1", follow_up="time", horizon=HORIZON)
+    named = [
+        (each["column"], each["value"]) for each in study.evaluation.search.to_dict()["findings"]
+    ]
+    return study.evaluation.verdict.miscalibrated, bool(named), ("centre", "B") in named
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--rows", type=int, default=3000)
     args = parser.parse_args()
     print("| Follow-up | False verdicts | False findings | Fault everywhere | Fault in a centre |")

@@ -87,6 +87,8 @@ class ModelColumns:
     scale: FileScale | None = None
     meaning: Meaning | None = None
     positive: str | None = None
+    is_survival: bool = False
+    """Whether the scores are for no event by the horizon, where `positive` is that event."""
     members: str | None = None
     """The column with an ensemble's scores, of which `scores` has the first member's."""
     is_negated: bool = False

@@ -101,10 +101,10 @@ def key_numbers(curve: DecisionCurve, crossing: Crossing) -> list[KeyNumber]:
     benefit, change = curve.over_none.at(crossing.threshold), crossing.change
     gain = estimated("Gain from recalibration", change, per_hundred, 2)
     before = estimated("Net benefit per 100", benefit, per_hundred, 2)
-    after = f"{per_hundred(_after(curve, crossing))} after recalibration"
     return [
-        before._replace(term="net_benefit", notes=[*before.notes, after]),
+        before._replace(term="net_benefit"),
         gain._replace(notes=[change.remark]) if change.remark else gain,
+        KeyNumber("After recalibration", per_hundred(_after(curve, crossing)), []),
         _moved("Now treated", crossing.up),
         _moved("No longer treated", crossing.down),
     ]

@@ -51,7 +51,7 @@ def _of_event(
     assert pairing is not None
     if (found := pairing.outcomes) is None:
         return pairing
-    model = pairing.model
+    model = replace(pairing.model, is_survival=table.options.survival)
     if has_rivals and event is not None:
         classes = f"not {model.classes[1]}", model.classes[1]
         model = replace(model, classes=classes, is_against_rest=True)

@@ -39,6 +39,8 @@ def scores_in_words(model: ModelColumns) -> str:
     scale = PLURALS[model.scale or "probability"]
     if model.item is not None:
         return f"{scale} of independent labels"
+    if model.is_survival:
+        return f"{scale} of no event by the horizon"
     if not model.is_per_class:
         event = f"class {model.positive!r}" if model.positive else "the event"
         return f"{scale} of {'the top label' if model.meaning == 'top-label' else event}"

@@ -158,8 +158,8 @@ def _ask_about_survival(dataset: Dataset, times: Floats, horizon: float) -> None
             raise Ambiguity(
                 f"{quoted(name)} {sign}. What is it the probability of?",
                 [
-                    Answer(f"No event by {horizon:g} (survival)", {"survival": True}),
-                    Answer(f"The event by {horizon:g} (risk)", {"meaning": "positive"}),
+                    Answer(f"Survival: no event by {horizon:g}", {"survival": True}),
+                    Answer(f"Risk: the event by {horizon:g}", {"meaning": "positive"}),
                 ],
             )
 
@@ -210,7 +210,7 @@ def _as_survival(dataset: Dataset) -> Dataset:
         labels = None if model.labels is None else 1 - model.labels
         return replace(model, labels=labels, classes=model.classes[::-1], positive=0)
 
-    note = "The scores are probabilities of no event. Every figure is for the risk, 1 − score."
+    note = "Every figure is for the risk, which is 1 less the probability of no event."
     return replace(
         dataset,
         models={name: turned(model) for name, model in dataset.models.items()},
