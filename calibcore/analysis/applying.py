@@ -31,6 +31,8 @@ class Application:
 
     recalibrator: Recalibrator
     study: Study
+    n_tasks: int
+    """How many maps there are, which a search for findings allows for."""
     whole_table: Sheet | None = None
     """Where the study holds only one task's rows of a long table."""
 
@@ -51,7 +53,9 @@ class Application:
     def after(self) -> Study:
         study = self.before
         position = list(study.unfiltered.models).index(study.model)
-        return _AfterMap(study.analysis, study.files, study.suits_bins, self.recalibrator, position)
+        return _AfterMap(
+            study.analysis, study.files, study.suits_bins, self.recalibrator, self.n_tasks, position
+        )
 
     def _in(self, whole: Dataset) -> Recalibrated:
         fitted, chosen = self.recalibrator, self.study.analysis.model
@@ -80,6 +84,7 @@ class Application:
 @dataclass(frozen=True, eq=False)
 class _AfterMap(Study):
     recalibrator: Recalibrator | None = None
+    n_tasks: int = 1
     position: int = 0
     """Of the model that it is for, whose name changes when a baseline is read beside it."""
 
@@ -94,18 +99,16 @@ class _AfterMap(Study):
             *applied.doubts,
         )
         models = {**task.models, name: applied.new}
+        named = task.task or self.recalibrator.task
+        task = replace(task, task=named, n_tasks=max(self.n_tasks, task.n_tasks))
         return replace(task, models=models, notes=(*task.notes, *notes))
-
-    @property
-    def title(self) -> str:
-        return (self.recalibrator and self.recalibrator.task) or super().title
 
 
 def applications(study: Study, maps: Sequence[Recalibrator]) -> list[Application]:
     """Of several tasks' maps, those whose rows or columns the files have."""
     analysis = study.analysis
     files = parsed(study.files, analysis.files, analysis.reading)
-    found = [_application(study, files, each, is_alone=len(maps) == 1) for each in maps]
+    found = [_application(study, files, each, len(maps)) for each in maps]
     if not any(found):
         tasks = listed(str(each.task) for each in maps)
         raise InputError(f"The maps are for the tasks {tasks}, whose scores are not here.")
@@ -113,12 +116,12 @@ def applications(study: Study, maps: Sequence[Recalibrator]) -> list[Application
 
 
 def _application(
-    study: Study, files: Sequence[ParsedFile], fitted: Recalibrator, *, is_alone: bool
+    study: Study, files: Sequence[ParsedFile], fitted: Recalibrator, n_maps: int
 ) -> Application | None:
     origin, options = fitted.origin, study.analysis.reading
     columns = origin.columns if origin else (fitted.model,)
     holders = [(file, sheet) for file in files for sheet in file.sheets if _has(sheet, fitted)]
-    whole_table = None
+    whole_table, is_alone = None, n_maps == 1
     if (task := _own_rows(fitted, "task")) and (long := _long_table(files, task, columns)):
         file, whole_table = long
         is_own = Category((task.value,)).codes(whole_table.frame[task.column]) == 0
@@ -134,7 +137,7 @@ def _application(
     given = {*options.score, *options.classes}
     if holders and not study.analysis.model and (not given or given.issuperset(columns)):
         options = _as_fitted(options, fitted, holders[0][1])
-    return Application(fitted, study.edited(reading=options, task=None), whole_table)
+    return Application(fitted, study.edited(reading=options, task=None), n_maps, whole_table)
 
 
 def _long_table(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from calibcore.errors import InputError
 
 if TYPE_CHECKING:
     from calibcore.analysis import Study
-    from calibcore.diagnostics.gate import Gate
+    from calibcore.diagnostics.gate import Gate, Unclear
 
 GATE_FAILED = 1
 
@@ -27,6 +28,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("files", nargs="*", metavar="FILE", help="predictions; one or more models")
     add("--all", action="store_true", help="print every measure")
     add("--json", action="store_true", help="print everything as strict JSON")
+    add("--map", metavar="MAP.json", help="judge the scores after this saved map")
     add(
         "--target-accuracy",
         action="append",
@@ -46,6 +48,12 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         help="a range for any measure or for findings, such as auroc=0.7..; may be repeated",
     )
     add("--baseline", metavar="FILE", help="log loss must not be clearly worse than this model's")
+    add(
+        "--unclear",
+        choices=("pass", "fail"),
+        help="what a gate does with a result that is not clear of noise; without it, the estimate "
+        "decides",
+    )
     add_settings(parser, "analysis", "findings")
 
 
@@ -56,15 +64,21 @@ def run(args: argparse.Namespace) -> int:
     rules = [] if args.max_ece is None else [Requirement("ece", high=args.max_ece)]
     rules += map(Requirement.parse, args.require)
     study = study_from(args)
-    if (rules or args.baseline) and study.has_task_table and study.whole.unscored:
-        unscored = listed(study.whole.unscored)
-        raise InputError(f"A gate cannot judge {unscored}, with no figures. Choose with --task.")
-    studies = every_model(study, only_chosen=bool(args.model))
+    is_gated = bool(rules or args.baseline)
+    if args.map:
+        tasks = studies = _after_maps(study, args.map, is_gated=is_gated)
+        study = studies[0]
+    else:
+        _refuse_unjudged(study.whole.unscored if is_gated and study.has_task_table else ())
+        tasks, studies = [*study.of_each_task], every_model(study, only_chosen=bool(args.model))
     with_thresholds = bool(args.target_accuracy)
     evaluations = {each.title: each.evaluation for each in studies}
-    gates = {name: [required(each, rule) for rule in rules] for name, each in evaluations.items()}
+    gates = {
+        name: [required(each, rule, args.unclear) for rule in rules]
+        for name, each in evaluations.items()
+    }
     if args.baseline:
-        by_task = (_against_baseline(task, args.baseline) for task in study.of_each_task)
+        by_task = (_against_baseline(task, args.baseline, args.unclear) for task in tasks)
         compared = {name: gate for own in by_task for name, gate in own.items()}
         gates = {name: [*own, compared[name]] for name, own in gates.items()}
 
@@ -86,7 +100,25 @@ def run(args: argparse.Namespace) -> int:
     return 0 if all(gate.passed for own in gates.values() for gate in own) else GATE_FAILED
 
 
-def _against_baseline(study: Study, path: str) -> dict[str, Gate]:
+def _after_maps(study: Study, path: str, *, is_gated: bool) -> list[Study]:
+    from calibcore.analysis.applying import applications
+    from calibcore.recalibration.recalibrator import load_maps
+
+    maps = load_maps(path, study.analysis.task)
+    every = applications(study, maps)
+    used = [each.recalibrator for each in every]
+    _refuse_unjudged([str(each.task) for each in maps if is_gated and each not in used])
+    return [each.after for each in every]
+
+
+def _refuse_unjudged(tasks: Collection[str]) -> None:
+    if tasks:
+        raise InputError(
+            f"A gate cannot judge {listed(tasks)}, with no figures. Choose with --task."
+        )
+
+
+def _against_baseline(study: Study, path: str, unclear: Unclear) -> dict[str, Gate]:
     """The files are read together, so that their cases are paired as any models' are."""
     from calibcore.diagnostics.gate import against_baseline
     from calibcore.recalibration.datasets import model_like
@@ -105,6 +137,7 @@ def _against_baseline(study: Study, path: str) -> dict[str, Gate]:
             both.dataset,
             new[each.model],
             old[model_like(baseline, each.model, ours).name],
+            unclear,
         )
         for each in study.of_each_model
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from textwrap import TextWrapper
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from calibcore.cli.options import add_settings, chosen_model, study_from
 if TYPE_CHECKING:
     from calibcore.analysis import Study
     from calibcore.display.recalibration.text import Answer
-    from calibcore.recalibration import Comparison
+    from calibcore.recalibration import Comparison, Recalibrator
     from calibcore.recalibration.fitting import Settings
 
 _fill = TextWrapper(100, break_on_hyphens=False).fill
@@ -36,11 +36,8 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 
 def run(args: argparse.Namespace) -> int:
     from calibcore.cli.output import check_output, print_beside, write_output
-    from calibcore.display.recalibration import text as words
-    from calibcore.errors import InputError
-    from calibcore.recalibration import fit_recalibrator
-    from calibcore.recalibration.afterwards import afterwards
-    from calibcore.recalibration.datasets import feature_cases, offer
+    from calibcore.errors import CalibcoreError, InputError
+    from calibcore.recalibration.saving import to_json
 
     study = study_from(args) if args.prevalence is None else _with_any_labels(study_from(args))
     inputs = *study.analysis.inputs, args.analysis
@@ -48,6 +45,38 @@ def run(args: argparse.Namespace) -> int:
         check_output(args.save, inputs)
     if args.method and (args.fit_where or args.score_where or args.fit_file or args.split):
         raise InputError("--method fits on every row of FILE. To fit on some of them, use --where.")
+    maps, reports, paragraphs = [], [], []
+    for each in (tasks := study.of_each_task):
+        try:
+            recalibrator, report, own = _fitted(each, args)
+        except CalibcoreError as error:
+            prefaced = InputError(f"For the task {each.task!r}: {error}")
+            raise prefaced if tasks[1:] else error from None
+        maps.append(recalibrator)
+        reports.append(report)
+        paragraphs += [f"Task: {each.task}", *own] if tasks[1:] else own
+
+    if args.save:
+        write_output(args.save, [to_json(maps).encode()], inputs)
+        is_identity = maps[0].method == "none"
+        what = "the identity map, which changes nothing," if is_identity else "the map"
+        what = f"a map for each of {len(maps):,} tasks" if maps[1:] else what
+        paragraphs.append(f"Saved {what} to {args.save}.")
+    if args.json:
+        whole = {"tasks": reports} if reports[1:] else reports[0]
+        print_beside(args.save, json.dumps(whole, indent=2, allow_nan=False))
+    else:
+        print_beside(args.save, "\n\n".join(paragraphs))
+    return 0
+
+
+def _fitted(study: Study, args: argparse.Namespace) -> tuple[Recalibrator, object, list[str]]:
+    """One task's map, its JSON and its paragraphs."""
+    from calibcore.display.recalibration import text as words
+    from calibcore.recalibration import fit_recalibrator
+    from calibcore.recalibration.afterwards import afterwards
+    from calibcore.recalibration.datasets import feature_cases, offer
+
     predictions = chosen_model(study.dataset, study.analysis.model)
     study = study.edited(model=predictions.name)
     dataset, binning, setup = study.dataset, study.binning, study.setup
@@ -57,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
         "prevalence": args.prevalence,
     }
     notes = [*dataset.notes, *setup.notes]
-    report: dict[str, object] = {"model": predictions.name, "notes": notes}
+    report: dict[str, object] = {"task": study.task, "model": predictions.name, "notes": notes}
     if args.method:
         features = feature_cases(dataset, predictions, setup).features
         recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
@@ -96,20 +125,11 @@ def run(args: argparse.Namespace) -> int:
         recalibrator = comparison.refit()
         described = words.fitted_map(recalibrator, assessment)
 
-    is_identity = recalibrator.method == "none"
-    if not is_identity:
+    recalibrator = replace(recalibrator, task=study.task)
+    if recalibrator.method != "none":
         paragraphs.append(_fill(f"{recalibrator.summary}. {described}"))
     paragraphs.append("\n".join(["Notes", *(f"- {note}" for note in notes)]))
-    if args.save:
-        write_output(args.save, [recalibrator.to_json().encode()], inputs)
-        what = "the identity map, which changes nothing," if is_identity else "the map"
-        paragraphs.append(f"Saved {what} to {args.save}.")
-    if args.json:
-        report["recalibrator"] = json.loads(recalibrator.to_json())
-        print_beside(args.save, json.dumps(report, indent=2, allow_nan=False))
-    else:
-        print_beside(args.save, "\n\n".join(paragraphs))
-    return 0
+    return recalibrator, report | {"recalibrator": json.loads(recalibrator.to_json())}, paragraphs
 
 
 def _with_any_labels(study: Study) -> Study:

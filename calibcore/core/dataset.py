@@ -149,12 +149,6 @@ class Dataset:
         """For saving rows: the table has each text file's own cells, so 0.50 stays 0.50."""
         return self if self.read_written is None else replace(self, table=self.read_written())
 
-    def with_written_cells(self, wider: pd.DataFrame) -> pd.DataFrame:
-        """`as_written` for a frame of the table's columns, perhaps renamed, and then new ones."""
-        own = self.table.columns
-        cells = self.as_written().table.rename(columns=dict(zip(own, wider.columns, strict=False)))
-        return pd.concat([cells, wider.iloc[:, len(own) :]], axis=1)
-
     def restricted_to(self, keep: Bools) -> "Dataset":
         """The models on the table rows marked in `keep`. A model left with no rows is dropped."""
 

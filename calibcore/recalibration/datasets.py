@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Unpack
 
-import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
@@ -20,14 +19,11 @@ from calibcore.recalibration.comparison import Comparison, split_by_masks
 from calibcore.recalibration.drift import changed_since, forward_split
 from calibcore.recalibration.fitting import Settings
 from calibcore.recalibration.overlap import checked_apart
-from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.result import Failure
 from calibcore.recalibration.setup import SCORES_ONLY as SCORES_ONLY
 from calibcore.recalibration.setup import Setup as Setup
 from calibcore.recalibration.setup import chosen_rows
 from calibcore.recalibration.splits import Cases, Split
-
-_NAME = "calibrated"
 
 
 def feature_rows(
@@ -144,29 +140,3 @@ def model_like(dataset: Dataset, name: str, first: Dataset) -> Predictions:
     if others or is_another:
         raise InputError(f"There is no model {name!r} in the file with {listed(dataset.models)}.")
     return dataset.models[only]
-
-
-def with_calibrated_columns(
-    dataset: Dataset, predictions: Predictions, recalibrator: Recalibrator
-) -> pd.DataFrame:
-    """Every row and column of the table, then `calibrated` or `calibrated_<class>`.
-
-    The new cells are blank in rows that `predictions` does not cover.
-    """
-    features = feature_rows(dataset, predictions, recalibrator.map.columns)
-    new = recalibrator.apply(predictions, features).probabilities
-    names = [_NAME] if new.ndim == 1 else [f"{_NAME}_{name}" for name in predictions.classes]
-    values = np.full((len(dataset.table), len(names)), np.nan, new.dtype)
-    values[predictions.table_rows] = new.reshape(len(new), -1)
-    return pd.concat(
-        [_making_way(dataset.table, names), pd.DataFrame(values, columns=names)], axis=1
-    )
-
-
-def _making_way(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """A file that was recalibrated before keeps its old columns, as `previous_calibrated`."""
-    taken = set(table.columns)
-    prefix = "previous_"
-    while any(prefix + name in taken for name in names):
-        prefix += "previous_"
-    return table.rename(columns={name: prefix + name for name in names})

@@ -28,6 +28,8 @@ CHECKS = (
     sentences.bins_follow,
     sentences.gains_follow,
     shipping.apply_agrees,
+    shipping.app_agrees,
+    shipping.arrays_agree,
     shipping.python_agrees,
     shipping.sql_agrees,
     shipping.map_needs_only_scores,

@@ -11,7 +11,7 @@ from calibcore.reading.formats.sheet import Sheet
 
 
 def with_origin(
-    model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumns, task_by: str | None = None
+    model: Predictions, sheet: Sheet, roles: Roles, own: ModelColumns, task_by: str | None
 ) -> Predictions:
     assert own.scale is not None
     first = 0 if model.rows is None else model.rows[0]

@@ -166,7 +166,8 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
         settled.append(built.columns)
         if codes is None:
             own = part.split(model, title)
-            part.models += [with_origin(each, part.sheet, roles, built.columns) for each in own]
+            read_as = part.sheet, roles, built.columns, options.task_by
+            part.models += [with_origin(each, *read_as) for each in own]
             part.labelled += part.split(built.labelled, title) if built.labelled else []
         else:
             title = title if len(roles.models) > 1 and not columns.members else prefix

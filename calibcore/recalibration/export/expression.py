@@ -1,5 +1,6 @@
 """A symbolic column, on which numpy's functions build sqlglot's tree in place of computing."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,6 +16,7 @@ from calibcore.numerics.arrays import EPSILON, Floats
 LARGEST_EXPONENT = 700
 _MOST_TYPED_DECIMALS = 8
 _LONGEST_CASE = 32
+_PRECEDENCE = {exp.Add: 1, exp.Sub: 1, exp.Mul: 2, exp.Div: 2}
 
 
 class Expression(NDArrayOperatorsMixin):
@@ -55,7 +57,7 @@ class Position:
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
         if function is not np.take_along_axis:
             return NotImplemented
-        return (_bisection if self.are_nested else case)(self.conditions, args[0])
+        return (_search if self.are_nested else case)(self.conditions, args[0])
 
 
 def tree_of(value: Any) -> Any:
@@ -77,14 +79,14 @@ def case(conditions: list[Any], results: Any) -> Expression:
     return Expression(exp.Case(ifs=branches, default=default) if branches else default)
 
 
-def _bisection(conditions: list[Any], results: Any) -> Expression:
+def _search(conditions: list[Any], results: Any) -> Expression:
     """Where each condition implies the next, a row need not try thousands in turn."""
     if len(conditions) <= _LONGEST_CASE:
         return case(conditions, results)
-    middle = len(conditions) // 2
-    below = _bisection(conditions[:middle], results[: middle + 1])
-    above = _bisection(conditions[middle + 1 :], results[middle + 1 :])
-    return case([conditions[middle]], [below, above])
+    step = math.ceil(len(results) / _LONGEST_CASE)
+    starts = range(0, len(results), step)
+    parts = [_search(conditions[at : at + step - 1], results[at : at + step]) for at in starts]
+    return case(conditions[step - 1 :: step], parts)
 
 
 def _is_below(score: Expression, edge: float, side: str) -> Any:
@@ -112,13 +114,21 @@ def _searchsorted(edges: Floats, score: Expression, side: str) -> Position:
 def _interp(column: Expression, points: Floats, values: Floats) -> Expression:
     pieces = zip(points, np.diff(points), values, np.diff(values), strict=False)
     lines = [y + (column - x) / run * rise if rise else y for x, run, y, rise in pieces]
-    return _bisection([column <= x for x in points], [values[0], *lines, values[-1]])
+    return _search([column <= x for x in points], [values[0], *lines, values[-1]])
 
 
 def _operator(kind: Any, **details: bool) -> Callable[[Any, Any], Expression]:
+    """With no needless brackets, since SQLite's parser takes only some dozens of levels."""
+
+    def operand(value: Any, least: int) -> Any:
+        tree = tree_of(value)
+        return exp.Paren(this=tree) if _PRECEDENCE.get(type(tree), 3) < least else tree
+
     def build(left: Any, right: Any) -> Expression:
-        node = kind(this=tree_of(left), expression=tree_of(right), **details)
-        return Expression(node if issubclass(kind, exp.Predicate) else exp.Paren(this=node))
+        own = _PRECEDENCE.get(kind, 0)
+        return Expression(
+            kind(this=operand(left, own), expression=operand(right, own + 1), **details)
+        )
 
     return build
 
@@ -154,7 +164,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "log": _call(exp.Ln),
     "exp": _exp,
     "isnan": lambda x: Expression(exp.Not(this=is_number(x).tree)),
-    "negative": lambda x: 0 - x,
+    "negative": lambda x: -1 * x,
     "square": lambda x: Expression(exp.Pow(this=x.tree, expression=tree_of(2))),
     "expit": lambda x: 1 / (1 + _exp(-x)),
     "log_expit": lambda x: np.minimum(x, 0) - np.log(1 + np.exp(-abs(x))),

@@ -23,6 +23,7 @@ from calibcore.recalibration.export.expression import (
     is_number,
     tree_of,
 )
+from calibcore.recalibration.methods.group_temperature import GroupTemperature
 from calibcore.recalibration.methods.shared.affine import Affine
 from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.scores import ModelScores
@@ -40,7 +41,9 @@ def expression(recalibrators: Sequence[Recalibrator], dialect: str) -> str:
     for node in whole.find_all(exp.Least, exp.Greatest):
         # No result rests on how they treat NULL, and imitating another database multiplies them.
         node.set("ignore_nulls", Dialect.get_or_raise(dialect).LEAST_GREATEST_IGNORES_NULLS)
-    return whole.sql(dialect, copy=False, pretty=True, max_text_width=100)
+    for power in list(whole.find_all(exp.Exp)) if dialect == "sqlite" else ():
+        power.set("this", power.this.this.this)  # It needs no bounds, and has little room to nest.
+    return whole.sql(dialect, copy=False)
 
 
 def _formula(recalibrator: Recalibrator, columns: "_Columns") -> Expression:
@@ -51,23 +54,30 @@ def _formula(recalibrator: Recalibrator, columns: "_Columns") -> Expression:
         written.reverse()
     read = _from_logits if recalibrator.scale == "logit" else _from_probabilities
     scores, checks = read(written, origin, recalibrator.clip, columns)
+    checks += columns.are_numbers(origin.columns if origin.form == "numbers" else ())
     checks += [columns.codes(own.column, (own.value,)).conditions[0] for own in origin.rows]
-    fitted = recalibrator.map
-    if isinstance(fitted, Affine) and fitted.smoothing is None:
-        # Without smoothing it depends on each of two logits, and not only on their difference.
-        weights = fitted.weights if fitted.weights.ndim == 2 else np.diag(fitted.weights)
-        first, second = weights[1] - weights[0]
-        new = expit(first * scores.pair[0] + second * scores.pair[1] + np.diff(fitted.bias)[0])
-    else:
-        try:
-            new = fitted(scores)  # type: ignore[arg-type]
-        except (AttributeError, TypeError):
-            # It works on whole rows, as matrix scaling does, so it has no formula in one column.
-            new = expit(np.interp(scores.log_odds, *_table(recalibrator)))
+    new = _mapped(recalibrator, scores)
     new = new.clip(0, 1) if new is scores.probabilities else new
     if recalibrator.scale == "logit" and len(written) == 2:
         new = case([z <= -HUGE_LOGIT for z in written], [1, 0, new])  # A masked class.
     return case([exp.and_(*map(tree_of, checks))], [new])
+
+
+def _mapped(recalibrator: Recalibrator, scores: "_Scores") -> Any:
+    fitted: Any = recalibrator.map
+    if isinstance(fitted, Affine) and fitted.smoothing is None:
+        # Without smoothing it depends on each of two logits, and not only on their difference.
+        weights = fitted.weights if fitted.weights.ndim == 2 else np.diag(fitted.weights)
+        first, second = weights[1] - weights[0]
+        return expit(first * scores.pair[0] + second * scores.pair[1] + np.diff(fitted.bias)[0])
+    if isinstance(fitted, GroupTemperature):
+        codes: Any = scores.feature_columns.codes(fitted.column, fitted.levels)
+        return expit(scores.log_odds / np.take_along_axis(fitted.temperatures, codes, 0))
+    try:
+        return fitted(scores)
+    except (AttributeError, TypeError):
+        # It works on whole rows, as matrix scaling does, so it has no formula in one column.
+        return expit(np.interp(scores.log_odds, *_table(recalibrator)))
 
 
 def _from_probabilities(
@@ -81,7 +91,7 @@ def _from_probabilities(
     checks = [] if unit else [written[0] <= 1]
     checks += [end for p in given for end in (p >= -RANGE_TOLERANCE, p <= 1 + RANGE_TOLERANCE)]
     if len(given) == 1:
-        log_odds = clip.log_odds(given[0])
+        log_odds = clip.log_odds(given[0] if unit else np.exp(written[0]))
         return _Scores(given[0], log_odds, (0, log_odds), columns), checks
     checks.append(abs(given[0] + given[1] - 1) <= ROW_SUM_TOLERANCE + 1e-6)
     first, second = (np.log(p.clip(*clip.bounds)) for p in given)
@@ -151,18 +161,17 @@ class _Columns:
             items = (0, 1) if origin.item is None else (origin.item,)
             lists = exp.Paren(this=_cast(cells[0], "ARRAY<DOUBLE>"))
             cells = [exp.Bracket(this=lists, expressions=[exp.convert(at)]) for at in items]
-        return list(map(self._number, cells))
+        # PostgreSQL would do the arithmetic of a `real` column in single precision.
+        numbers = [_cast(cell, "DOUBLE") for cell in cells]
+        return list(map(Expression, numbers, numbers if self.dialect == "sqlite" else cells))
+
+    def are_numbers(self, names: Sequence[str]) -> list[Any]:
+        """In SQLite any column may hold text, and a cast reads a blank as 0."""
+        cells = map(_column, names if self.dialect == "sqlite" else ())
+        return [exp.EQ(this=_cast(cell, "DOUBLE"), expression=cell) for cell in cells]
 
     def numbers(self, column: str) -> Expression:
-        return self._number(_column(column))
-
-    def _number(self, cell: Any) -> Expression:
-        """PostgreSQL would do the arithmetic of a `real` column in single precision."""
-        number = _cast(cell, "DOUBLE")
-        if self.dialect == "sqlite":
-            # There any column may hold text, and a cast reads a blank as 0.
-            number = cell = case([exp.EQ(this=number, expression=cell)], [number]).tree
-        return Expression(number, cell)
+        return case(self.are_numbers([column]), [_cast(_column(column), "DOUBLE")])
 
     def codes(self, column: str, levels: tuple[str, ...]) -> Position:
         """As `level_codes` matches them."""
