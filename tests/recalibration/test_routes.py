@@ -41,7 +41,11 @@ TABLES = {
     "real": ({"prob": P.round(1)}, "--method platt", {"prob": "real"}),
     "real on edges": ({"prob": P.round(1)}, "--method histogram --bins 10", {"prob": "real"}),
     "padded groups": ({"prob": P, "site": np.where(MARKED, " a ", "b ")}, FEATURES, {}),
-    "true and false": ({"prob": P, "site": MARKED}, "--method group-temperature --feature site", {}),
+    "true and false": (
+        {"prob": P, "site": MARKED},
+        "--method group-temperature --feature site",
+        {},
+    ),
     "numbered groups": (
         {"prob": P, "site": np.where(MARKED, 10.0, 3.0)},
         f"{FEATURES} --codes site",
