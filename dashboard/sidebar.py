@@ -16,22 +16,7 @@ _FIRST_EDGES = (0.1, 0.5, 0.9)
 def shared_settings() -> None:
     """Drawn even where a setting cannot be used, so that it can be put right."""
     study = session.current()
-    _task(study)
-    models = study.unfiltered.models
-    view: str | None
-    try:
-        model, view, binning = study.model, study.view_name, study.binning
-    except InputError:
-        model, view = study.analysis.model or next(iter(models)), study.analysis.view
-        binning = study.analysis.binning(lambda: DEFAULT_BINS)
-    if len(models) > 1 or model not in models:
-        widgets.choice("Model", list(models), "model", default=model, write=choose_model)
-    if predictions := models.get(model):
-        views = {name: formats.view_label(predictions, name) for name in predictions.view_names}
-        widgets.choice(
-            "View", views, "view", "view", default=view, write=lambda new: session.edit(view=new)
-        )
-    _bins(study, binning)
+    binning = _measuring(study) if _task(study) else study.analysis.binning(lambda: DEFAULT_BINS)
     with st.expander("More settings"):
         widgets.number(
             "Tolerance, in points",
@@ -60,19 +45,49 @@ def shared_settings() -> None:
         widgets.switch("Closed side", _SIDES, "closed", "closed")
 
 
-def _task(study: Study) -> None:
-    """Pages that cannot show every task at once are about the first, until one is chosen."""
-    if not (tasks := {name: name for name in study.whole.tasks}):
-        return
-    shows_all = session.tab().page in ("Overview", "Report")
-    default = study.analysis.task or ("" if shows_all and study.has_task_table else study.task)
-    options = ({"": "All tasks"} if shows_all else {}) | tasks
-    widgets.choice("Task", options, "task", default=default, write=choose_task)
+def _task(study: Study) -> bool:
+    """Whether one task is on show. Pages that cannot show them all are about the first."""
+    tasks, chosen = {name: name for name in study.whole.tasks}, study.analysis.task
+    page = session.tab().page
+    if tasks or chosen not in (None, study.whole.task):
+        offers_all = page in ("Overview", "Report") or not tasks
+        default = chosen or ("" if offers_all and study.has_task_table else study.task)
+        options = ({"": "All tasks"} if offers_all else {}) | tasks
+        widgets.choice("Task", options, "task", default=default, write=choose_task)
+    if chosen is None:
+        return not (page == "Overview" and study.has_task_table)
+    return chosen in (*tasks, study.whole.task)
 
 
-def choose_task(name: str) -> None:
+def _measuring(study: Study) -> Binning:
+    """The model, the view and the bins."""
+    models = study.unfiltered.models
+    view: str | None
+    try:
+        model, view, binning = study.model, study.view_name, study.binning
+    except InputError:
+        model, view = study.analysis.model or next(iter(models)), study.analysis.view
+        binning = study.analysis.binning(lambda: DEFAULT_BINS)
+    if len(models) > 1 or model not in models:
+        widgets.choice("Model", list(models), "model", default=model, write=choose_model)
+    if predictions := models.get(model):
+        views = {name: formats.view_label(predictions, name) for name in predictions.view_names}
+        task = study.unfiltered.task_among_several
+        widgets.choice(
+            "View",
+            views,
+            "view",
+            "view",
+            default=view,
+            write=lambda new: session.edit(view=new, task=task),
+        )
+    _bins(study, binning)
+    return binning
+
+
+def choose_task(name: str | None, model: str | None = None) -> None:
     """Each task has its own models and classes."""
-    session.edit(task=name or None, model=None, abstain_by=None, view=None)
+    session.edit(task=name or None, model=model, abstain_by=None, view=None)
 
 
 def choose_model(name: str) -> None:
@@ -80,7 +95,7 @@ def choose_model(name: str) -> None:
     study = session.current()
     view = study.analysis.view
     session.edit(
-        task=study.task,
+        task=study.unfiltered.task_among_several,
         model=name,
         abstain_by=None,
         view=view if view in study.unfiltered.models[name].view_names else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from calibcore.analysis.settings import SETTINGS
@@ -43,6 +44,10 @@ def task_rows(study: Study, studies: Sequence[Study] = ()) -> list[TaskRow]:
     """A row for each of `studies`, or else for each model of each task."""
     is_chosen = study.analysis.model is not None
     return list(map(_row, studies or every_model(study, only_chosen=is_chosen)))
+
+
+def macro_ece(rows: Sequence[TaskRow]) -> float:
+    return fmean(row.study.table.ece for row in rows)
 
 
 def _row(study: Study) -> TaskRow:

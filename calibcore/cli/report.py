@@ -27,6 +27,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 def write_report(study: Study, output: str, other_inputs: Iterable[str | None] = ()) -> Report:
     from calibcore.cli.output import check_output, write_output
     from calibcore.decisions.benefit import check_threshold
+    from calibcore.display.decisions.choices import abstaining_by
     from calibcore.display.report.document import Report
     from calibcore.recalibration.methods import method_named
 
@@ -41,6 +42,7 @@ def write_report(study: Study, output: str, other_inputs: Iterable[str | None] =
         check_threshold(study.analysis.threshold)
     if study.analysis.recalibrate_by:
         method_named(study.analysis.recalibrate_by)
+    abstaining_by(study)
     report = Report.of(study)
     write_output(output, [report.to_html().encode(errors="replace")], inputs)
     return report
@@ -48,7 +50,10 @@ def write_report(study: Study, output: str, other_inputs: Iterable[str | None] =
 
 def run(args: argparse.Namespace) -> int:
     from calibcore.cli.output import print_beside
+    from calibcore.display.blocks import Text
 
     report = write_report(study_from(args), args.output, [args.analysis])
-    print_beside(args.output, f"{report.first_page.headline}. Wrote {args.output}.")
+    lead = report.tasks[0] if report.tasks else None
+    headline = lead.text if isinstance(lead, Text) else f"{report.first_page.headline}."
+    print_beside(args.output, f"{headline} Wrote {args.output}.")
     return 0

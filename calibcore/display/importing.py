@@ -46,11 +46,11 @@ def import_summary(dataset: Dataset) -> str:
     if roles.member:
         parts = [counted(used, "case")]
     named = {
+        "task": (dataset.task_among_several,),
         "label": roles.label_columns,
         "predicted": (dataset.predicted_column,),
         "scores": roles.score_columns,
         "only ranks": tuple(signal.name for signal in roles.rankings),
-        "tasks": (roles.task_by,),
         "models": (roles.model_by,),
         "members": (roles.member,),
         "subject": (roles.cluster,),

@@ -2,20 +2,29 @@
 
 from calibcore.analysis import Study
 from calibcore.core.filtering import described
+from calibcore.core.phrases import counted
 from calibcore.display.importing import file_names
 
 
-def subject(study: Study) -> list[str]:
+def subject(study: Study, *, of_every_task: bool = False) -> list[str]:
     """Plain text that holds users' names."""
     where = study.analysis.where
+    files = file_names([source.name for source in study.dataset.sources] or study.analysis.files)
+    narrowed = [f"filter: {described(where)}"] if where else []
+    if of_every_task:
+        return [
+            files,
+            counted(len(study.of_each_task) + len(study.whole.unscored), "task"),
+            *narrowed,
+        ]
     return [
-        file_names([source.name for source in study.dataset.sources] or study.analysis.files),
+        files,
         *([f"task: {study.task}"] if study.task else []),
         *([f"model: {study.model}"] if study.model != study.task else []),
         f"outcome: {outcome(study)}".replace("outcome: outcome is", "outcome is", 1),
         rows_measured(study),
         *follow_up_counts(study),
-        *([f"filter: {described(where)}"] if where else []),
+        *narrowed,
     ]
 
 

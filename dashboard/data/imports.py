@@ -111,7 +111,7 @@ class Slot:
     def _outcome(self) -> Dataset | Refused | None:
         study = session.current()
         try:
-            return study.unfiltered if self.key == "files" else study.second(self.key)
+            return _known_task(study).unfiltered if self.key == "files" else study.second(self.key)
         except Ambiguity as error:
             is_question = error.is_question and bool(error.answers)
             options = error.options or self.given
@@ -121,10 +121,17 @@ class Slot:
             return Refused(self.given, str(error), columns=error.columns, is_missing=is_missing)
 
 
+def _known_task(study: Study) -> Study:
+    """A task that the files lack is a setting to put right, and no fault of theirs."""
+    is_known = any(each.task == study.analysis.task for each in study.whole.each_task)
+    return study if is_known else study.edited(task=None)
+
+
 def _keep_choices(before: Study) -> None:
-    """After a new reading, stay on the same model and view wherever they still exist."""
+    """After a new reading, stay on the same task, model and view wherever they still exist."""
     try:
-        models = session.current().unfiltered.models
+        study = _known_task(session.current())
+        models, signals = study.unfiltered.models, study.unfiltered.ranking_signals
     except InputError:
         return
     try:
@@ -133,7 +140,13 @@ def _keep_choices(before: Study) -> None:
         name = before.analysis.model
     name = name if name and name in models else next(iter(models))
     view = before.analysis.view if before.analysis.view in models[name].view_names else None
-    session.edit(model=name if len(models) > 1 else None, view=view)
+    abstain_by = before.analysis.abstain_by
+    session.edit(
+        task=study.analysis.task,
+        model=name if len(models) > 1 and not study.has_task_table else None,
+        view=view,
+        abstain_by=abstain_by if abstain_by in (*models, *signals) else None,
+    )
 
 
 def parse_all(raw: Sequence[RawFile]) -> tuple[ParsedFile, ...]:

@@ -89,6 +89,8 @@ def keeping() -> None:
 
 def top_line() -> None:
     try:
-        controls.say(" · ".join(subject(session.current())), small=True)
+        study = session.current()
+        is_table = session.tab().page == "Overview" and study.has_task_table
+        controls.say(" · ".join(subject(study, of_every_task=is_table)), small=True)
     except InputError:
         return

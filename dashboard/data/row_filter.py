@@ -47,7 +47,8 @@ def _keep(wanted: dict[str, list[str]]) -> None:
     """The model is named, so that a filter that leaves it no rows cannot bring on another."""
     study = session.current()
     try:
-        model = study.model if len(study.unfiltered.models) > 1 else study.analysis.model
+        has_choice = len(study.unfiltered.models) > 1 and not study.has_task_table
+        model = study.model if has_choice else study.analysis.model
     except InputError:
         model = study.analysis.model
     where = tuple((column, value) for column, values in wanted.items() for value in values)

@@ -5,7 +5,7 @@ import streamlit as st
 from calibcore.analysis import Study
 from calibcore.analysis.tasks import task_rows
 from calibcore.display.overview.tasks import tasks_answer, tasks_caption, tasks_table
-from dashboard import controls, session
+from dashboard import controls
 from dashboard.sidebar import choose_task
 from dashboard.views.decisions.parts import RATES, rate_slider
 
@@ -17,24 +17,18 @@ def task_table(study: Study) -> None:
         rows = task_rows(study)
     headline, sentences, tone = tasks_answer(study, rows)
     chosen = [
-        (row.study.task, row.study.model if row.study.title != row.study.task else None)
-        for row in rows
+        (r.study.task, r.study.model if len(r.study.dataset.models) > 1 else None) for r in rows
     ]
-
-    def open_row(position: int) -> None:
-        task, model = chosen[position]
-        session.edit(task=task, model=model)
-
     controls.answer(headline, sentences, tone=tone)
     with st.container(width=420):
         rate_slider("Target accuracy", RATES, 0.95, "target_accuracy", "abstention")
     controls.table(
         tasks_table(rows),
         "tasks",
-        on_click=open_row,
+        on_click=lambda position: choose_task(*chosen[position]),
         height="content" if len(rows) <= _MOST_UNSCROLLED else "auto",
     )
-    controls.say(f"Click a task to open it. {tasks_caption(study)}", small=True)
+    controls.say(f"Click a task to open it. {tasks_caption(study, rows)}", small=True)
 
 
 def way_back(study: Study) -> None:

@@ -117,3 +117,14 @@ def test_a_missing_target_is_asked_for_wherever_it_is_needed():
     assert "Upload later.csv to continue" in text_of(app)
     next(button for button in app.button if "without" in button.label).click().run()
     assert "to continue" not in text_of(app)
+
+
+def test_several_tasks_open_on_their_table_and_an_unknown_one_can_be_put_right():
+    app = opened(data="questions")
+    assert "3 tasks" in text_of(app) and len(app.dataframe[0].value) == 3
+    next(each for each in app.selectbox if each.label == "Task").select("refund").run()
+    assert "task: refund" in text_of(app) and "Miscalibrated" in text_of(app)
+    app = opened(data="questions", task="gone")
+    assert "There is no task" in text_of(app) and not app.exception
+    next(each for each in app.selectbox if each.label == "Task").select("team").run()
+    assert "task: team" in text_of(app)

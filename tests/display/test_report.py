@@ -117,7 +117,7 @@ def test_page_one_of_a_sound_label_warns_of_the_others():
     }
     pd.DataFrame(columns).to_csv("tags.csv", index=False)
     text = first_page("tags.csv")
-    assert "cat" in text
+    assert "at fault in “dog”" in text
 
 
 def test_a_finding_links_to_its_diagram():

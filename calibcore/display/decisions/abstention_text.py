@@ -30,7 +30,7 @@ AREA_MEANING = (
 def condition(dataset: Dataset, name: str, rule: Rule, *, short: bool = False) -> str:
     """When the rule answers, in the user's own terms: "“p” is at most 3% or at least 97%"."""
     if (threshold := rule.threshold) is None:
-        return "always"
+        return "any value" if short else "always"
     signal, model = dataset.ranking_signals.get(name), dataset.models.get(name)
     if model is None:
         is_negated = signal is not None and signal.is_negated

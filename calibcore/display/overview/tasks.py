@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from calibcore.analysis import Study
-from calibcore.analysis.tasks import TaskRow, task_rows
+from calibcore.analysis.tasks import TaskRow, macro_ece, task_rows
 from calibcore.core.numerals import MISSING, percent
 from calibcore.core.phrases import counted, listed
 from calibcore.decisions.abstention import abstention, labels_needed
@@ -46,13 +46,17 @@ def tasks_table(rows: Sequence[TaskRow]) -> pd.DataFrame:
     return table.loc[:, (table != "").any()].replace("", MISSING)
 
 
-def tasks_caption(study: Study) -> str:
+def tasks_caption(study: Study, rows: Sequence[TaskRow]) -> str:
     target = exact_percent(study.analysis.target_accuracy)
-    return (
-        f"Answers that meet a proven threshold are right at least {target} of the time, with 95% "
+    text = (
+        "A threshold is on the top probability or, for yes or no, on the probability of yes. "
+        f"Answers that meet a proven one are right at least {target} of the time, with 95% "
         "confidence for each task. An unproven one got there in this data, perhaps by luck. "
-        "The labels that it needs are in all, and assume that its accuracy holds."
+        "The labels that it needs are a total, and assume that its accuracy holds."
     )
+    if len({row.study.task for row in rows}) < len(rows):
+        return text
+    return f"{text} The tasks' mean ECE (macro average) is {percent(macro_ece(rows), 1)}."
 
 
 def tasks_section(study: Study) -> Blocks:
@@ -61,7 +65,7 @@ def tasks_section(study: Study) -> Blocks:
         headline, sentences, _ = tasks_answer(study, rows)
         yield Text(headline + ".", "finding")
         yield Text(sentences)
-        yield Table(tasks_table(rows), tasks_caption(study), WORDS)
+        yield Table(tasks_table(rows), tasks_caption(study, rows), WORDS)
 
 
 def _cells(row: TaskRow) -> dict[str, str]:
@@ -76,7 +80,9 @@ def _cells(row: TaskRow) -> dict[str, str]:
         "Accuracy": percent(result.curve.accuracy[0], 1),
         "Standing": standing or row.assessment.standing,
         "Worst finding": findings[0].label if findings else "",
-        "Stop checking at": condition(dataset, study.model, rule, short=True) if rule else "never",
+        "Stop checking at": condition(dataset, study.model, rule, short=True)
+        if rule
+        else "not reached",
         "Its own confidence": _on_own_confidence(row),
         "Keeps": percent(rule.share) if rule else "",
         "Proof": "proven" if result.rule else _unproven(row) if rule else "",

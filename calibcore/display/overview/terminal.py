@@ -50,7 +50,7 @@ def _tasks_summary(study: Study, studies: Sequence[Study]) -> list[str]:
     return [
         _wrapped(f"{headline}. {sentences}"),
         aligned([table.columns.tolist(), *table.to_numpy().tolist()], words),
-        _wrapped(f"{tasks_caption(study)} Open one task with --task NAME, or all with --all."),
+        _wrapped(f"{tasks_caption(study, rows)} Open a task with --task NAME, or all with --all."),
     ]
 
 
