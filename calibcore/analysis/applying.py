@@ -187,7 +187,9 @@ def _as_fitted(options: ReadOptions, fitted: Recalibrator, sheet: Sheet) -> Read
     else:
         options = replace(options, score=columns, classes=())
         known["meaning"] = "top-label" if fitted.kind == "confidence" else "positive"
-    if fitted.kind == "binary" and not (known.get("multi_label") or options.follow_up):
+    if fitted.kind == "binary" and not (
+        known.get("multi_label") or options.follow_up or options.survival
+    ):
         known["positive"] = fitted.classes[-1]
     unset = {name: v for name, v in known.items() if getattr(options, name) in (None, (), False)}
     return replace(options, **unset)

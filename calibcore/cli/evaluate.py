@@ -10,7 +10,6 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from calibcore.cli.options import add_settings, study_from
-from calibcore.core.phrases import listed
 from calibcore.display.escaping import terminal_text
 from calibcore.errors import InputError
 
@@ -112,6 +111,8 @@ def _after_maps(study: Study, path: str, *, is_gated: bool) -> list[Study]:
 
 
 def _refuse_unjudged(tasks: Collection[str]) -> None:
+    from calibcore.core.phrases import listed
+
     if tasks:
         raise InputError(
             f"A gate cannot judge {listed(tasks)}, with no figures. Choose with --task."
