@@ -19,7 +19,7 @@ from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Assessment, Caveat, assess
 from calibcore.diagnostics.evaluation import Evaluation
-from calibcore.diagnostics.finding import SearchOptions
+from calibcore.diagnostics.finding import Search, SearchOptions
 from calibcore.diagnostics.opening import opening_binning
 from calibcore.diagnostics.verdict import verdict
 from calibcore.errors import InputError
@@ -29,7 +29,7 @@ from calibcore.reading import Ambiguity, RawFile, parse, resolve
 from calibcore.reading.formats.detection import FileLike
 from calibcore.recalibration import Comparison
 from calibcore.recalibration.comparison import Veto
-from calibcore.recalibration.datasets import Setup, compare_in_dataset, search_fitting_rows
+from calibcore.recalibration.datasets import Setup, compare_in_dataset, fitting_findings
 from calibcore.recalibration.fitting import Settings
 from calibcore.shift import Shift, shift_between
 from calibcore.shift.datasets import WeightChoice
@@ -296,7 +296,7 @@ class Study:
         if comparison.chooser is None:
             return as_advised(comparison, assessment)
         rows = comparison.split.fitting.predictions
-        found = search_fitting_rows(self.dataset, comparison, self.setup)
+        found = Search(fitting_findings(self.dataset, comparison.split, self.setup))
         view = rows.view_name(self.analysis.view and self.view_name)
         on_fitting_rows = assess(rows, view, verdict(rows.view(view), self.tolerance), found)
         return comparison.vetoed(_veto(on_fitting_rows), assessment.action)
@@ -313,7 +313,8 @@ class Study:
         """To hand on: it says which model and bins were shown, and names no private folder."""
         names = self.file_names
         analysis = self._binned.renamed(lambda name: names.get(name, name))
-        return analysis.edited(model=self.model) if len(self.unfiltered.models) > 1 else analysis
+        has_choice = len(self.unfiltered.models) > 1 and not self.has_task_table
+        return analysis.edited(model=self.model) if has_choice else analysis
 
     @property
     def _binned(self) -> Analysis:

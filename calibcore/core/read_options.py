@@ -46,6 +46,7 @@ class ReadOptions:
     first_label: Annotated[Literal[0, 1] | None, _input("", "the first class's number")] = None
     multi_label: Annotated[bool, _input("", "each class is an independent label")] = False
     weight: Annotated[Name, _input("COL", "sampling weights")] = None
+    negatives_kept: Annotated[float | None, _input("X", "the share left by down-sampling")] = None
     count: Annotated[Name, _input("COL", "how many cases each row stands for")] = None
     events: Annotated[Name, _input("COL", "how many of those cases were events")] = None
     task_by: Annotated[Name, _input("COL", "the name of each row's task or question")] = None
@@ -91,6 +92,8 @@ class ReadOptions:
         for phrase, value in self.words:
             if value is not None and not 0 <= value <= 1:
                 raise InputError(f"The value of {phrase!r} must lie between 0 and 1.")
+        if self.negatives_kept is not None and not 1e-9 <= self.negatives_kept <= 1:
+            raise InputError("The share of negatives kept is above 0 and up to 1, such as 0.1.")
         if self.score and self.classes:
             raise InputError("Give either score columns or class columns, not both.")
 

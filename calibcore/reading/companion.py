@@ -24,6 +24,8 @@ def read_like(first: Dataset, files: Sequence[FileLike], *, need_labels: bool = 
     parsed = [parse(file) for file in files]
     present = {name for file in parsed for sheet in file.sheets for name in sheet.frame.columns}
     same = _same_options(first.options, present) | _same_structure(first, present)
+    # Labelled sets are drawn alike, whereas a target is the cases as they come.
+    same["negatives_kept"] = first.options.negatives_kept if need_labels else None
     options = replace(_same_roles(first, present), need_labels=need_labels, **same)
     while True:
         try:
@@ -106,7 +108,7 @@ def _same_roles(first: Dataset, present: set[str]) -> ReadOptions:
         positive=first.options.positive or (model.positive if is_reversed else None),
         class_names=first.options.class_names,
         first_label=first.options.first_label,
-        weight=kept(roles.weight),
+        weight="" if first.options.weight == "" else kept(roles.weight),
         count=kept(roles.count),
         events=kept(roles.events),
         model_by="" if first.options.model_by == "" else kept(roles.model_by),

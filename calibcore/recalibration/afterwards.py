@@ -6,7 +6,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Standing, calibration_standing
-from calibcore.diagnostics.finding import Finding, Search, SearchOptions
+from calibcore.diagnostics.finding import Finding, SearchOptions
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.verdict import Verdict, verdict
 from calibcore.numerics.memo import memoised
@@ -65,13 +65,6 @@ def _afterwards(
 
 
 def findings_in(
-    dataset: Dataset, new: Predictions, view_name: str, options: SearchOptions
+    dataset: Dataset, new: Predictions, view_name: str | None, options: SearchOptions
 ) -> tuple[Finding, ...]:
-    return search_rows(dataset, new, view_name, options).findings
-
-
-def search_rows(
-    dataset: Dataset, rows: Predictions, view_name: str | None, options: SearchOptions
-) -> Search:
-    """Search some predictions of the table's rows, in place of its models."""
-    return search(replace(dataset, models={rows.name: rows}), rows.name, view_name, options)
+    return search(replace(dataset, models={new.name: new}), new.name, view_name, options).findings

@@ -36,7 +36,6 @@ from calibcore.recalibration.splits import Cases, Split, joined
 Veto = Literal["within tolerance", "backwards", "harms the target"]
 
 _NEEDING_A_MAP = ("recalibrate", "avoid parts")
-_SHORTLIST = 5
 # Each fold's logarithms and fits are kept for the next method, if the scores are no more than this.
 _MOST_SHARED_VALUES = 4_000_000
 
@@ -103,7 +102,7 @@ class Comparison(Displayable):
             ]
         chosen = {NONE, *(method_named(name).name for name in names)}
         methods, chooser = tuple(m for m in METHODS.values() if m.name in chosen), None
-        if split.kind in ("column", "file"):
+        if split.has_test_rows:
             chooser = cls(Split("folds", split.fitting, split.fitting), methods, settings)
         shared = split.shared_subjects
         notes = (shared_subjects_note(shared, unit),) if shared else ()
@@ -137,11 +136,6 @@ class Comparison(Displayable):
     def failures(self) -> list[Failure]:
         return [result for result in self.run() if isinstance(result, Failure)]
 
-    def shortlist(self) -> list[Result]:
-        """The best five, and those that are `featured`."""
-        best = [result for result in self.ranked if result is not self.original][:_SHORTLIST]
-        return ranked(dict.fromkeys([*best, *self.featured]))
-
     def to_frame(self, view: str | None = None, binning: Binning | None = None) -> pd.DataFrame:
         """The leaderboard. The view and the bins bear on ECE, MCE and AUROC alone."""
         name = self.split.scored.predictions.view_name(view)
@@ -166,7 +160,7 @@ class Comparison(Displayable):
         """Whether the model has a fault that a map could mend. Otherwise any gain is optional."""
         if self.action:
             return self.action in _NEEDING_A_MAP
-        rows = self.split.both.predictions if self.split.kind == "column" else self.split.pooled
+        rows = (self.split.both if self.split.kind == "column" else self.split.scored).predictions
         found = assess(rows, rows.view_name(), verdict(rows.view()), search_predictions(rows))
         return found.action in _NEEDING_A_MAP
 

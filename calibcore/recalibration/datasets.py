@@ -1,4 +1,4 @@
-"""Between a dataset's table and its recalibrators: features and splits in, probabilities out."""
+"""The comparison of recalibrators on a dataset, whose table gives the features and the split."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,12 @@ import pandas as pd
 from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import listed
 from calibcore.core.predictions import Predictions
-from calibcore.diagnostics.finding import Search
+from calibcore.diagnostics.finding import Finding
 from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.groups import readings
 from calibcore.errors import InputError
 from calibcore.numerics.memo import memoised
-from calibcore.recalibration.afterwards import search_rows
+from calibcore.recalibration.afterwards import findings_in
 from calibcore.recalibration.comparison import Comparison, split_by_masks
 from calibcore.recalibration.drift import changed_since, forward_split
 from calibcore.recalibration.fitting import Settings
@@ -89,17 +89,15 @@ def _refitting(dataset: Dataset, comparison: Comparison) -> Comparison:
     return replace(comparison, refits_on_all=comparison.split.kind == "column")
 
 
-def search_fitting_rows(dataset: Dataset, comparison: Comparison, setup: Setup) -> Search:
+@memoised(keep=2)
+def fitting_findings(dataset: Dataset, split: Split, setup: Setup) -> tuple[Finding, ...]:
     """The findings that may bear on the choice of a map. No test row has a say in them."""
-    fitting, options = comparison.split.fitting.predictions, setup.search
-    if comparison.chooser is None:
-        return search(dataset, fitting.name, None, options)
+    fitting, options = split.fitting.predictions, setup.search
+    if not split.has_test_rows:
+        return search(dataset, fitting.name, None, options).findings
     source = setup.fit_on if isinstance(setup.fit_on, Dataset) else dataset
     columns = options.columns and tuple(name for name in options.columns if name in source.table)
-    return _search_rows(source, fitting, None, replace(options, columns=columns))
-
-
-_search_rows = memoised(keep=2)(search_rows)
+    return findings_in(source, fitting, None, replace(options, columns=columns))
 
 
 class Offer(NamedTuple):
@@ -117,7 +115,7 @@ def offer(dataset: Dataset, comparison: Comparison, setup: Setup) -> Offer | Non
     usable = {*dataset.roles.named("group"), dataset.predicted_column}
     if isinstance(setup.fit_on, tuple):
         usable -= {column for column, _ in setup.fit_on}
-    findings = search_fitting_rows(dataset, comparison, setup).findings
+    findings = fitting_findings(dataset, comparison.split, setup)
     places = (place for finding in findings for place in finding.places)
     if not (columns := tuple(dict.fromkeys(p.column for p in places if p.column in usable))):
         return None

@@ -101,6 +101,10 @@ class Split(Memoising):
     scored: Cases
     steps: tuple[Pair, ...] = ()
 
+    @property
+    def has_test_rows(self) -> bool:
+        return self.kind in ("column", "file")
+
     @cached_property
     def condensed(self) -> Pair:
         scored = self.scored.condensed()

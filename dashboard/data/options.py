@@ -32,13 +32,33 @@ def of_role(slot: Slot, role: str | None, column: pd.Series) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", key=f"about-{slot.key}-{role}"):
         if role in SCORES:
             _of_scores(slot, is_per_class=role == "class-score")
-        elif role in OUTCOMES and (is_said or options.labels or column.hasnans):
-            _text(slot, "A missing outcome counts as", "missing_label", "Left out", blank="")
+        elif role in OUTCOMES:
+            if is_said or options.labels or column.hasnans:
+                _text(slot, "A missing outcome counts as", "missing_label", "Left out", blank="")
+            _negatives_kept(slot)
         elif role == "date":
             _text(slot, "Date format", "date_format", "Such as %d/%m/%Y")
         elif role == "follow-up":
             horizon(slot, "Horizon", options.horizon, {})
             _tick(slot, "The scores are for no event (survival)", "survival")
+
+
+def _negatives_kept(slot: Slot) -> None:
+    given, models = slot.options.negatives_kept, slot.loaded.models if slot.loaded else {}
+    if given or any(model.kind == "binary" for model in models.values()):
+        widgets.number(
+            "Share of negatives kept",
+            f"negatives_kept-{slot.key}",
+            1e-9,
+            1.0,
+            default=given,
+            write=lambda share: slot.change(negatives_kept=share),
+            step=0.05,
+            format="%g",
+            placeholder="All",
+            help="If the rows without the event were down-sampled: 0.1 for one in ten.",
+            width=_WIDTH,
+        )
 
 
 def _of_scores(slot: Slot, *, is_per_class: bool) -> None:

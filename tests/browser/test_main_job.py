@@ -49,8 +49,8 @@ def do_the_main_job(app, path):
 
     app.go_to("Recalibrate")
     expect(app.main.locator(".answer h2")).to_contain_text("Use ")
-    for name in ("Original", "Temperature scaling", "Platt scaling", "Isotonic", "Histogram"):
-        expect(app.main.locator(".js-plotly-plot").filter(has_text=name).first).to_be_visible()
+    expect(app.main.locator(".js-plotly-plot")).to_have_count(3)
+    expect(app.main.locator(".js-plotly-plot").first).to_contain_text("Original")
     return first_figures
 
 

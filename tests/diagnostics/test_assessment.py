@@ -32,6 +32,14 @@ def test_a_fault_within_the_tolerance_is_green_and_needs_no_correction():
     assert missed.action == "recalibrate"
 
 
+def test_sixteen_events_do_not_pin_down_a_small_observed_to_expected():
+    result = cc.evaluate(np.arange(2_000) < 16, np.full(2_000, 0.2))
+    found = margin(result, "observed_expected", 0.1)
+    # The log of a count of events has a variance of about one over that count.
+    assert found.margin == pytest.approx(1.96 / 16**0.5, rel=0.25)
+    assert found.events_needed > (1.96 / 0.1) ** 2
+
+
 def test_a_tolerance_does_not_excuse_double_the_risk_of_a_rare_event():
     scores = np.random.default_rng(1).beta(1, 150, 20_000)
     result = cc.evaluate(drawn(2 * scores, scores), tolerance=0.02)

@@ -15,8 +15,6 @@ class NotYet(NamedTuple):
 
 
 NOT_YET_ON = (
-    NotYet("There is no --negatives-kept", ("negatives kept",)),
-    NotYet("A column with a finding joins the map unasked", check="map_needs_only_scores"),
     NotYet("Exported SQL takes percentages for probabilities", ("percentages",), "sql_agrees"),
 )
 

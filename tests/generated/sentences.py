@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 
+from calibcore.recalibration.datasets import offer
 from tests.generated.printed import figures_in, sentences_in, unexplained
 
 # Figures of a fixed phrase, and two rough ones that the results do not give.
@@ -87,9 +88,17 @@ def bins_follow(visit):
 
 def gains_follow(visit):
     """What is said of log loss is one method's beside the original's or the recommended one's."""
-    losses = visit.methods.set_index("method")["log_loss"]
-    bases = losses["none"], losses[visit.opened.audit.recalibration.recommended]
-    records = [[loss, base, 1 - loss / base] for loss in losses for base in bases]
+    study = visit.opened.audit.study
+    comparison = study.comparison
+    on_fitting_rows = {each.method.name: each.log_loss for each in comparison.choosing.ranked}
+    records = [
+        [loss, base, abs(1 - loss / base)]
+        for losses in (dict(visit.methods.set_index("method")["log_loss"]), on_fitting_rows)
+        for loss in losses.values()
+        for base in (losses["none"], losses[comparison.recommended])
+    ]
+    if offered := offer(study.dataset, comparison, study.setup):
+        records.append([offered.gain])
     texts = [*visit.report["summary"].texts, *visit.report["recalibration"].texts]
     for text in texts:
         for gain in re.findall(r"log loss\)? by \S+%(?:, from \S+ to [\d.]*\d)?", text):

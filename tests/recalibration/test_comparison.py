@@ -2,10 +2,11 @@ import pickle
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
-from calibcore import Binning, InputError, Predictions
+from calibcore import Binning, InputError, Predictions, audit
 from calibcore.core.ranking_signal import RankingSignal
 from calibcore.core.sampling import Sampling
 from calibcore.core.view import Rows
@@ -112,12 +113,21 @@ def test_a_map_plots_without_its_data(kind):
     assert curve.y[0] > curve.x[0] and curve.y[-1] < curve.x[-1]
 
 
-def test_the_shortlist_holds_the_best_and_whatever_is_featured():
-    found = compare_recalibrators(simulated(300))
-    featured = [result.method.name for result in found.featured]
-    best = [name for name in found.to_frame()["method"] if name != "none"][:5]
-    assert featured[:2] == ["none", found.recommended] and len(set(featured)) == 3
-    assert {result.method.name for result in found.shortlist()} == {*featured, *best}
+def test_a_flexible_method_is_featured_beside_the_original_and_a_simple_one():
+    y, z = binary_arrays(3_000, temperature=1)
+    found = compare_recalibrators(y, expit(np.where(z > 0, 5 * z, z / 3)))
+    assert [each.method.name for each in found.featured] == ["none", found.recommended, "platt"]
+
+
+def test_a_bare_comparison_calls_a_map_optional_where_the_pages_do():
+    labels, logits = multiclass_arrays(300, temperature=1)
+    # Some mistakes are made far too sure, which costs log loss but moves no rate.
+    rows = np.flatnonzero(logits.argmin(axis=1) == labels)[:4]
+    logits[rows, labels[rows]] -= 25
+    found = compare_recalibrators(Predictions.from_logits(labels, logits))
+    study = audit(pd.DataFrame(logits).add_prefix("logit_").assign(y_true=labels)).study
+    assert "optional" in repr(found)
+    assert words.answer(study, study.comparison).headline in found._repr_html_()
 
 
 def test_results_come_one_at_a_time_and_new_bins_refit_nothing(monkeypatch):

@@ -19,7 +19,7 @@ def _diagrams(comparison: Comparison) -> Figure:
 @card_of.register
 def _leaderboard(comparison: Comparison) -> Card:
     view_name = comparison.split.pooled.view_name()
-    rows = words.leaderboard(comparison.shortlist(), view_name, Binning(), is_narrow=True)
+    rows = words.leaderboard(comparison.ranked, view_name, Binning(), is_narrow=True)
     sentences = words.reason(comparison), words.staleness(comparison), words.small_print(comparison)
     return Card(words.headline(comparison), " ".join(filter(None, sentences)), pd.DataFrame(rows))
 

@@ -30,9 +30,7 @@ def recalibration_section(study: Study) -> Blocks:
         )
     yield Table(
         pd.DataFrame(
-            words.leaderboard(
-                comparison.shortlist(), study.view_name, study.binning, is_narrow=True
-            )
+            words.leaderboard(comparison.ranked, study.view_name, study.binning, is_narrow=True)
         ),
         f"Change is in log loss; below 0 is better. {words.small_print(comparison)}",
     )

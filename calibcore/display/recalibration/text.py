@@ -79,6 +79,7 @@ def answer(study: Study, comparison: Comparison) -> Answer:
         lead = "No correction is shown to help"
     # That advice speaks of the cases named above, so the findings stay beside it.
     sentences = [f"{assessment.headline}.", _texts(assessment.findings), assessment.advice]
+    sentences.append(staleness(comparison))
     return Answer(lead, reason(comparison), " ".join(filter(None, sentences)), assessment.tone, "")
 
 
@@ -168,7 +169,7 @@ def staleness(comparison: Comparison) -> str:
         return ""
     fitted = f"The map is fitted on the rows from {drift.fitted_from} on."
     if not drift.speed:
-        return f"{fitted} They show no clear trend, but check it again as outcomes arrive."
+        return f"{fitted} They show no clear trend yet, so check it again as outcomes arrive."
     life = math.ceil(drift.stale_error / drift.speed)
     within = f"a {drift.period}" if life == 1 else counted(life, drift.period)
     return (
@@ -249,7 +250,7 @@ def calibrated_afterwards(
         way = f": {fault(verdict.direction, event)}" if verdict.direction else ""
         return " ".join([f"Afterwards, {rows} are still miscalibrated{way}.", *found])
     if after.standing == "wrong in parts":
-        return " ".join([f"Afterwards, {rows} pass as a whole, but not in every part.", *found])
+        return " ".join([f"Afterwards, {rows} are right overall, but not in every part.", *found])
     if after.standing == "within tolerance":
         return f"Afterwards, {rows} are within your tolerance."
     doubt = ", but are too few to be sure" if after.standing == "too little data" else ""

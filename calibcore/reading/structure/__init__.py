@@ -7,6 +7,7 @@ from calibcore.core.roles import ColumnRole
 from calibcore.errors import InputError
 from calibcore.reading.structure.clusters import with_clusters
 from calibcore.reading.structure.dates import with_dates
+from calibcore.reading.structure.down_sampling import with_negatives_restored
 from calibcore.reading.structure.follow_up import with_follow_up
 from calibcore.reading.structure.groups import with_chosen_groups, with_groups
 from calibcore.reading.structure.horizon import with_censoring_weights
@@ -14,6 +15,7 @@ from calibcore.reading.structure.splits import with_split
 
 _STEPS = (
     with_chosen_groups,
+    with_negatives_restored,
     with_follow_up,
     with_split,
     with_clusters,

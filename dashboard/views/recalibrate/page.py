@@ -65,7 +65,7 @@ def page() -> None:
 
 def _offer(study: Study, comparison: Comparison) -> None:
     if found := offer(study.dataset, comparison, study.setup):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="offer"):
             controls.say(words.offer_question(found))
             label = "Yes, use it" if len(found.columns) == 1 else "Yes, use them"
             widgets.button(label, lambda: session.edit(feature=found.columns), key="take-offer")
