@@ -187,12 +187,11 @@ def slider() -> None:
 
 
 def sizes() -> None:
-    print("| Rows | Upload to page | Slider to chart | Peak memory |\n" + "|---" * 4 + "|")
+    print("| Rows | Upload to page | Peak memory |\n" + "|---" * 3 + "|")
     for size in (*SIZES, f"1,000,000{CLUSTERED}"):
         with product() as (app, server):
             seconds = upload(app, file_of(size))
-            ms = slider_ms(app)
-            print(f"| {size} | {seconds:.1f} s | {ms:.0f} ms | {peak_mb(server):.0f} MB |")
+            print(f"| {size} | {seconds:.1f} s | {peak_mb(server):.0f} MB |")
 
 
 def pages() -> None:

@@ -26,7 +26,7 @@ _FILM = """() => {
     cancelAnimationFrame(window.filming);
     shoot();
 }"""
-_HAS_EVERY_STOP = "chart => chart.parentElement.chart.stops.has('1000|equal-mass')"
+_HAS_STOPS = "chart => chart.parentElement.chart.stops.size > 1"
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +51,7 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     app = new_visitor(1366, 657, has_touch=True).open()
     for part in (".xtitle", ".answer", ".chart-numbers"):
         expect(app.main.locator(part)).to_be_in_viewport(ratio=1)
-    while not app.main.locator(".chart").evaluate(_HAS_EVERY_STOP):
-        app.step_bins("ArrowRight").step_bins("ArrowLeft")
+    app.until(lambda: app.main.locator(".chart").evaluate(_HAS_STOPS))
     box = app.page.get_by_role("slider", name="Bins").bounding_box()
     touch = app.page.context.new_cdp_session(app.page)
 
@@ -95,6 +94,12 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     for title in ("Bins", "Breakdown"):
         app.go_to(title)
         filmed(app, lambda: app.step_bins("ArrowRight"))
+
+    # The last move is not sent again on coming back, and a move just before leaving is not lost.
+    assert app.go_to("Overview").figure("ECE") == ece(n_bins + 2)
+    app.page.get_by_role("slider", name="Bins").press("ArrowRight")
+    app.go_to("Bins").until(lambda: "/bins" in app.page.url)
+    assert app.settle().figure("ECE") == ece(n_bins + 3)
 
 
 def test_the_open_bin_follows_mce_until_one_is_picked(new_visitor):
