@@ -187,7 +187,7 @@ def running_figure(running: pd.DataFrame) -> go.Figure:
     return figure(
         [
             band(x, -chance, chance, GREY, name="Chance, 95%"),
-            line(x, excess.to_numpy(), BLUE, name="Observed less expected", **hover),
+            line(x, excess.to_numpy(), BLUE, name="Observed minus expected", **hover),
         ],
         height=280,
         xaxis=_periods_axis(names),

@@ -32,7 +32,7 @@ _MOST_LISTED = 36
 _MOST_GROUPS_ACROSS = 6
 _RATING_WORDS = frozenset(["grade", "rating", "pool"])
 # A page has no room for these.
-_ON_SCREEN_ONLY = ["ECE, 95%", "Taken alone"]
+_ON_SCREEN_ONLY = ["ECE, 95%", "Its error is"]
 
 
 def models_section(study: Study) -> Blocks:
@@ -67,7 +67,7 @@ def _rivals(study: Study) -> Blocks:
         fits = by_group.ece.shape[1] <= _MOST_GROUPS_ACROSS
         yield first_rows(table if fits else table.iloc[:, :4], text.by_group_note(by_group))
     if changes := paired_differences(dataset, study.model, view_name, binning, MOST_TABLE_ROWS):
-        caption = f"Each model less “{study.model}” on the same cases, with 95% intervals."
+        caption = f"Each model minus “{study.model}” on the same cases, with 95% intervals."
         yield Table(tables.differences_table(changes), caption, prose=("ECE", "Brier", "Log loss"))
 
 
@@ -79,7 +79,7 @@ def _withheld(ranked: pd.DataFrame, parts: Parts) -> Blocks:
     if note := text.unfollowed_note(parts):
         yield Text(note)
     if hidden := len(ranked) - len(_large_enough(ranked)):
-        yield Text(f"Not shown, for having under {SMALLEST_GROUP} cases: {hidden:,}.", "small")
+        yield Text(f"Not shown: {hidden:,} with fewer than {SMALLEST_GROUP} cases.", "small")
 
 
 def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> Blocks:

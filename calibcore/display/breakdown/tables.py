@@ -33,7 +33,7 @@ def standings(ranked: pd.DataFrame) -> pd.Series:
 
 def _ece_columns(ranked: pd.DataFrame) -> Columns:
     ece = with_intervals("ECE", ranked[["ece", "low", "high"]])
-    return ece | {"By chance": _shares(ranked["noise"]), "Taken alone": standings(ranked).tolist()}
+    return ece | {"By chance": _shares(ranked["noise"]), "Its error is": standings(ranked).tolist()}
 
 
 def _names(ranked: pd.DataFrame, noun: str) -> Columns:

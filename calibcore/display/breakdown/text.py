@@ -23,7 +23,10 @@ RATING_NOTE = (
     "The binomial test is the more cautious. PD is the mean predicted probability. Where an "
     "obligor has several rows, the plain tests take them as independent, and the adjusted do not."
 )
-RUNNING_NOTE = "A line that leaves the band and keeps going is a lasting error; a bend is a change."
+RUNNING_NOTE = (
+    "The line adds up the gaps over time. If it leaves the shaded band and keeps going, the error "
+    "is lasting; a bend marks a change."
+)
 
 
 def plural(noun: str) -> str:
@@ -55,9 +58,9 @@ def judged_models(study: Study) -> pd.DataFrame:
 def models_answer(ranked: pd.DataFrame, by_group: ModelsByGroup | None = None) -> Lead:
     best, rivals = ranked.iloc[0], ranked.iloc[1:]
     overlapping = int((rivals["low"] <= best["high"]).sum())
-    lead = "Its interval is clear of every other model's."
+    lead = "Its 95% interval lies below every other model's."
     if overlapping:
-        lead = f"Its interval overlaps that of {counted(overlapping, 'other model')}."
+        lead = f"Its 95% interval overlaps that of {counted(overlapping, 'other model')}."
     tally = _how_many(ranked["significant"], "models")
     if "accepted" in ranked:
         tally = _how_many(ranked["accepted"], "models", "shown to be within your tolerance overall")
@@ -104,8 +107,8 @@ def aurocs_note(baseline: str) -> str:
 
 def by_group_note(by_group: ModelsByGroup) -> str:
     return (
-        f"ECE by “{by_group.column}”. Pooled counts each case equally, and the macro average each "
-        f"of the {by_group.shared_groups} groups in which every model has enough cases."
+        f"ECE by “{by_group.column}”. “Pooled” counts every case equally. “Macro average” counts "
+        f"equally the {by_group.shared_groups} groups in which every model has enough cases."
     )
 
 
@@ -175,9 +178,9 @@ def differing(ranked: pd.DataFrame, noun: str, key: str, are_classes: bool) -> s
     if (test := heterogeneity(ranked, key, are_classes)) is None:
         return ""
     return (
-        f"Heterogeneity of {MEASURES[key].lower()} across the {plural(noun)}: Cochran's Q = "
-        f"{number(test.q, 1)} on {counted(test.degrees, 'degree')} of freedom, "
-        f"{p_value(test.p_value)}, I² = {percent(test.i_squared)}."
+        f"Test of whether {MEASURES[key].lower()} varies across the {plural(noun)}: "
+        f"{p_value(test.p_value)} (Cochran's Q = {number(test.q, 1)} on "
+        f"{counted(test.degrees, 'degree')} of freedom, I² = {percent(test.i_squared)})."
     )
 
 
