@@ -77,8 +77,8 @@ class Dataset:
     """How many tasks have figures, this one included. A search allows for their number."""
     unscored: Mapping[str, str] = field(default_factory=dict)
     """Why each of the files' other tasks has no figures."""
-    refused: Bools | None = None
-    """For each table row, whether the model declined to answer."""
+    refused: Mapping[str, Ints] = field(default_factory=dict)
+    """By model, the table rows in which it declined to answer."""
 
     @classmethod
     def of_tasks(cls, tasks: Mapping[str, "Dataset"]) -> "Dataset":
@@ -119,9 +119,8 @@ class Dataset:
     def task_among_several(self) -> str | None:
         return self.task if self.n_tasks > 1 or self.unscored else None
 
-    @property
-    def n_refusals(self) -> int:
-        return 0 if self.refused is None else int(self.refused.sum())
+    def n_refusals(self, model: str) -> int:
+        return len(self.refused.get(model, ()))
 
     @property
     def context_columns(self) -> tuple[str, ...]:
@@ -163,7 +162,7 @@ class Dataset:
             for name, signal in self.ranking_signals.items()
             if (chosen := keep[signal.rows]).any()
         }
-        refused = None if self.refused is None else self.refused & keep
+        refused = {name: rows[keep[rows]] for name, rows in self.refused.items()}
         labelled = kept(self.labelled)
         return replace(
             self, models=models, labelled=labelled, ranking_signals=signals, refused=refused

@@ -119,7 +119,7 @@ class Evaluation(Displayable):
             {
                 "name": self.predictions.name,
                 "task": self.dataset and self.dataset.task_among_several,
-                "refusals": self.dataset.n_refusals if self.dataset else 0,
+                "refusals": self.dataset.n_refusals(self.predictions.name) if self.dataset else 0,
                 "n": sampling.n_enrolled(len(self.predictions)),
                 **({"follow_up": sampling.headcount._asdict()} if sampling.headcount else {}),
                 "clusters": sampling.n_clusters,

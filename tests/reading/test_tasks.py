@@ -139,8 +139,8 @@ def test_refusals_are_counted_and_blocked_requests_left_out():
         answers[1] = {"type": "refusal", "name": "urgent"} if i < 7 else answers[1]
         return {"label": gold(i)} | ({"answers": answers} if i != 50 else {})
 
-    models = cc.audit(lines(row)).to_dict()["models"]
-    assert [(m["n"], m["refusals"]) for m in models] == [(N - 1, 0), (N - 8, 7), (N - 1, 0)]
+    models = cc.audit(lines(row), lines(row, "rival.jsonl"), task="urgent").to_dict()["models"]
+    assert [(model["n"], model["refusals"]) for model in models] == [(N - 8, 7)] * 2
 
 
 def test_unnamed_questions_go_by_position():

@@ -71,12 +71,13 @@ def tasks_section(study: Study) -> Blocks:
 def _cells(row: TaskRow) -> dict[str, str]:
     study, result, findings = row.study, row.abstention, row.assessment.findings
     dataset, rule = study.dataset, result.rule or result.apparent
-    standing = "unclear: off only if tested alone" if row.could_be_chance else ""
+    refusals = dataset.n_refusals(study.model)
+    standing = "off only if tested alone" if row.could_be_chance else ""
     return {
         "Task": str(study.task),
         "Model": study.model if len(dataset.models) > 1 else "",
         "Cases": f"{study.predictions.n:,}",
-        "Refused": f"{dataset.n_refusals:,}" if dataset.n_refusals else "",
+        "Refused": f"{refusals:,}" if refusals else "",
         "Accuracy": percent(result.curve.accuracy[0], 1),
         "Standing": standing or row.assessment.standing,
         "Worst finding": findings[0].label if findings else "",
@@ -93,7 +94,8 @@ def _unproven(row: TaskRow) -> str:
     view = row.study.predictions.view("top-label")
     apparent, stricter = labels_needed(view, row.abstention.target)
     counts = [f"{apparent:,} labels"] if apparent else []
-    counts += [f"{stricter:,} if stricter"] if stricter and stricter != apparent else []
+    if stricter and stricter != apparent:
+        counts.append(f"{stricter:,}{'' if apparent else ' labels'} if stricter")
     return f"unproven: needs {', '.join(counts)}" if counts else "unproven"
 
 

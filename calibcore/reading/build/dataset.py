@@ -88,12 +88,13 @@ def _dataset(
     table = end_to_end(frames)
     starts = np.cumsum([0, *map(len, frames)])
     found: list[Predictions] = []
-    labelled, signals = [], []
+    labelled, signals, refused = [], [], []
     for part, start in zip(parts, starts, strict=False):
         signals += [replace(signal, rows=signal.rows + start) for signal in part.signals]
         own = {model.name: model for model in part.labelled}
         for model in part.models:
             found.append(replace(model, rows=model.table_rows + start) if parts[1:] else model)
+            refused.append(part.refusals(model) + start)
             some = own.get(model.name)
             labelled.append(some and replace(some, rows=some.table_rows + start))
     titles = distinct_names(model.name for model in found)
@@ -123,9 +124,7 @@ def _dataset(
         if tables.options.task_by
         else sum(len(sheet.frame) for _, sheet in tables.scores),
         task=parts[0].task.name,
-        refused=np.concatenate([p.sheet.frame.index.isin(p.task.refused) for p in parts])
-        if any(len(part.task.refused) for part in parts)
-        else None,
+        refused=dict(zip(titles, refused, strict=True)),
         row_numbers=frames[0].index.append([frame.index for frame in frames[1:]]),
         read_written=partial(written_table, texts) if any(text for _, text in texts) else None,
     )

@@ -59,6 +59,13 @@ class Part:
     labelled: list[Predictions] = field(default_factory=list)
     signals: list[RankingSignal] = field(default_factory=list)
 
+    def refusals(self, model: Predictions) -> Ints:
+        """The rows in which that model declined to answer."""
+        if self.task.refused.empty:
+            return np.zeros(0, np.intp)
+        is_own = self.groups == self.groups[model.table_rows[0]]
+        return np.flatnonzero(is_own & self.sheet.frame.index.isin(self.task.refused))
+
     def split(self, whole: _Scored, title: str) -> list[_Scored]:
         """In a long table, one for each group. Elsewhere an empty title keeps its own name."""
         if not self.group_names:
