@@ -96,7 +96,7 @@ def _shared(
     if not len(shared := np.intersect1d(cases[0][counted[0]], cases[1][counted[1]])):
         return None
     kept = [np.isin(ids, shared) for ids in cases]
-    units = [shared.searchsorted(ids[at]) for ids, at in zip(cases, kept, strict=True)]
+    units: list[Ints] = [shared.searchsorted(ids[at]) for ids, at in zip(cases, kept, strict=True)]
     return first.subset(kept[0]), second.subset(kept[1]), [] if are_rows else units
 
 
