@@ -36,6 +36,8 @@ def outcome(study: Study) -> str:
     if event is None:
         return f"right or wrong, judged by {column}" if column else "right or wrong"
     happened = f"{column} is {event}" if column and not roles.events else column or event
+    if study.dataset.options.outcome:  # The column is named after the comparison.
+        happened = f"{column}" if event == "1" else f"not ({column})"
     by = f" by {study.dataset.options.horizon:g} in {roles.follow_up}" if roles.follow_up else ""
     return happened + by
 
