@@ -55,7 +55,7 @@ def alarms(table):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--rows", type=int, default=3000)
     args = parser.parse_args()
     print("| Follow-up | False verdicts | False findings | Fault everywhere | Fault in a centre |")

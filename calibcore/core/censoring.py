@@ -60,10 +60,13 @@ class Cohort:
     def reaches_horizon(self) -> bool:
         return bool(self.mass[~self.has_ended & ~self.is_censored].any())
 
+    def _at_each_step(self, values: Floats) -> Floats:
+        return np.bincount(self.steps, values).astype(np.float64, copy=False)
+
     def staying(self) -> Floats:
         """The Kaplan–Meier chance of no censoring before each step, and after the last."""
-        censored = np.bincount(self.steps, self.mass * self.is_censored)
-        later = np.append(_from_each_on(np.bincount(self.steps, self.mass))[1:], 0)
+        censored = self._at_each_step(self.mass * self.is_censored)
+        later = np.append(_from_each_on(self._at_each_step(self.mass))[1:], 0)
         return np.append(1, (1 - ratio(censored, later + censored, 0.0)).cumprod())
 
     def weights(self) -> Floats:
@@ -79,8 +82,8 @@ class Cohort:
     def exits(self, leaves: Bools, hazard: Floats | float = 1.0) -> Floats:
         """(3, rows): 1, the mass that left in this way, and what a log-rank test expects of it."""
         observed, exposed = self.mass * leaves, self.mass * hazard
-        at_risk = _from_each_on(np.bincount(self.steps, exposed))
-        cumulative = ratio(np.bincount(self.steps, observed), at_risk, 0.0).cumsum()
+        at_risk = _from_each_on(self._at_each_step(exposed))
+        cumulative = ratio(self._at_each_step(observed), at_risk, 0.0).cumsum()
         return np.array([np.ones(len(leaves)), observed, exposed * cumulative[self.steps]])
 
 
@@ -157,9 +160,9 @@ class _Split(NamedTuple):
 
 def _splits(codes: Ints, exits: Floats) -> Iterator[_Split]:
     """The best cut in the codes' order, the best lone code, and the best cut in order of hazard."""
-    totals = np.array([np.bincount(codes, each) for each in exits])
+    totals = np.array([np.bincount(codes, each) for each in exits], np.float64)
     every, is_large = np.arange(totals.shape[1]), totals[0] >= _FEWEST_ROWS
-    n_present, n_large = np.count_nonzero(totals[0]), np.count_nonzero(is_large)
+    n_present, n_large = int(np.count_nonzero(totals[0])), int(is_large.sum())
     if n_present < 2:
         return
     whole = totals.sum(axis=1, keepdims=True)
