@@ -155,7 +155,7 @@ def _has(sheet: Sheet, fitted: Recalibrator) -> bool:
     if origin := fitted.origin:
         # One more column of the same family may be a class that the map lacks: the reader can tell.
         stem = origin.columns[0].removesuffix(fitted.column_order[0]) if origin.columns[1:] else ""
-        family = {name for name in sheet.frame if stem and name.startswith(stem)}
+        family = {name for name in sheet.frame.columns if stem and name.startswith(stem)}
         is_whole = fitted.task is not None or family <= {*origin.columns, *origin.label}
         return is_whole and not _own_rows(fitted, "class") and origin.is_in(sheet.frame)
     if fitted.kind == "multiclass" or fitted.model not in sheet.frame:

@@ -56,7 +56,8 @@ def unknown_groups(groups: Sequence[KnownGroups], features: Any) -> list[str]:
     for known in groups:
         cells = columns_of(features, [known.column])[known.column]
         sizes: Counter[str] = Counter()
-        for text, size in Counter(map(class_name, cells.tolist())).items():
+        for cell, size in Counter(cells.tolist()).items():
+            text = class_name(cell)
             sizes["" if text.strip() in _MISSING and text not in known.values else text] += size
         codes = level_codes(sizes, known.values)
         new = Counter({text: sizes[text] for text, at in zip(sizes, codes, strict=True) if at < 0})

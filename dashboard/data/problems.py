@@ -30,8 +30,8 @@ def notice() -> None:
 def unreadable() -> None:
     if session.project():
         if not saved_map.before_and_after(session.current(), st.empty(), has_labels=False):
-            refusal_box(Slot(), discard_refused)
             saved_map.offer(session.current())
+            refusal_box(Slot(), discard_refused)
         return
     names = [PurePath(name).name for name in session.tab().analysis.files]
     controls.answer(

@@ -37,7 +37,8 @@ def receive(raw: Sequence[RawFile]) -> None:
     _receive_data([file for file in raw if file not in maps])
     if maps:
         receive_map(maps)
-        st.toast("The saved map is applied on the Recalibrate page.")
+        if session.tab().page != "Recalibrate" and Slot().loaded:
+            st.toast("The saved map is applied on the Recalibrate page.")
 
 
 def receive_map(files: Sequence[RawFile]) -> None:

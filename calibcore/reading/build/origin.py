@@ -22,7 +22,7 @@ def with_origin(
     rows = [OwnRows("model", name, value_in(name)) for name in [roles.model_by] if name]
     if task_by:
         # Rows that name no task have lost that column, which is blank in them.
-        column = next((c for c in sheet.frame if c.casefold() == task_by.casefold()), None)
+        column = next((c for c in sheet.frame.columns if c.casefold() == task_by.casefold()), None)
         rows.append(OwnRows("task", column or task_by, value_in(column) if column else ""))
     origin = Origin(own.scores, own.scale, rows=tuple(rows), item=own.item, label=own.label)
     cells = sheet.frame[own.scores[0]]

@@ -84,6 +84,7 @@ def _from_probabilities(
     written: list[Any], origin: Origin, clip: Clip, columns: "_Columns"
 ) -> tuple["_Scores", list[Any]]:
     """The scores, and the conditions that valid ones meet."""
+    given: list[Any]
     if unit := _UNITS.get(origin.scale):
         given = [Expression((x / unit if unit > 1 else x).tree, x.cell, unit) for x in written]
     else:

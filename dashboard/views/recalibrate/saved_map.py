@@ -34,8 +34,10 @@ def menu(label: str = "Saved map") -> None:
 def offer(study: Study) -> None:
     """Beside a refusal, since a map needs no labels and knows its own columns."""
     files = [study.files[name] for name in study.analysis.files if name in study.files]
-    if not all(is_labels_only(file, study.analysis.reading) for file in files):
-        menu("Apply a saved map, which needs no labels")
+    is_asked = session.tab().page == "Recalibrate"
+    if is_asked and not all(is_labels_only(file, study.analysis.reading) for file in files):
+        with st.container(horizontal_alignment="right"):
+            menu("Apply a saved map")
 
 
 @memoised(keep=1)
@@ -62,7 +64,7 @@ def before_and_after(study: Study, answer: DeltaGenerator, *, has_labels: bool =
             controls.answer(f"{name} cannot be applied", error.cause, tone="problem")
         return True
     with answer:
-        controls.answer(f"{name} has been applied", "Without labels, it cannot be judged here.")
+        controls.answer(f"{name} has been applied", "No labels were read, so it is not judged.")
     if has_labels:
         shown = next((each for each in every if each.recalibrator.task == study.task), every[0])
         _judged(shown, name, answer)
