@@ -23,7 +23,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 import calibcore as cc
 from benchmarks import inputs
-from tests.browser.driver import App
+from tests.browser.driver import TIMEOUT_MS, App
 
 SIZES = ("1,000", "1,000,000", "10,000,000", "50,000 × 1,000")
 CLUSTERED = " from 100,000 patients"
@@ -154,6 +154,7 @@ def start() -> None:
         for _ in range(7):
             for name, command in commands.items():
                 with browser.new_page() as page:
+                    page.set_default_timeout(TIMEOUT_MS)
                     began = time.perf_counter()
                     with serving(*command) as (url, _):
                         page.goto(url, wait_until="commit")

@@ -89,11 +89,10 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     table = cc.bin_table(digits, n_bins=n_bins)
     assert started.value.suggested_filename.endswith("-to-100.csv")
     assert len(pd.read_csv(io.BytesIO(started.value.path().read_bytes()))) == table.tally.count[-1]
-    app.page.keyboard.press("Escape")
+    app.press("Compare it with the other bins").until(lambda: "open_bin" in app.page.url)
 
-    for title in ("Bins", "Breakdown"):
-        app.go_to(title)
-        filmed(app, lambda: app.step_bins("ArrowRight"))
+    filmed(app.settle(), lambda: app.step_bins("ArrowRight"))
+    filmed(app.go_to("Breakdown"), lambda: app.step_bins("ArrowRight"))
 
     # The last move is not sent again on coming back, and a move just before leaving is not lost.
     assert app.go_to("Overview").figure("ECE") == ece(n_bins + 2)
