@@ -14,9 +14,7 @@ class NotYet(NamedTuple):
     check: str | None = None
 
 
-NOT_YET_ON = (
-    NotYet("Exported SQL takes percentages for probabilities", ("percentages",), "sql_agrees"),
-)
+NOT_YET_ON = ()
 
 NOT_DRAWN = frozenset(name for each in NOT_YET_ON if not each.check for name in each.entries)
 
