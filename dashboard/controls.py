@@ -86,7 +86,7 @@ def table(
     shown = _sortable(frame) if frame.size <= _MOST_STYLED_CELLS else frame
     if chosen is not None:
         # A selection set from here would come back from the browser as if it were a click.
-        styled = shown.reset_index(drop=True).style if shown is frame else shown
+        styled: Any = shown.reset_index(drop=True).style if shown is frame else shown
         shown = styled.set_properties(
             pd.IndexSlice[[chosen], :], **{"background-color": faded(BLUE, 0.18)}
         )
