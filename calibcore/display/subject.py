@@ -11,6 +11,8 @@ def subject(study: Study, *, of_every_task: bool = False) -> list[str]:
     where = study.analysis.where
     files = file_names([source.name for source in study.dataset.sources] or study.analysis.files)
     narrowed = [f"filter: {described(where)}"] if where else []
+    if (kept := study.analysis.reading.negatives_kept) and kept < 1:
+        narrowed.insert(0, f"negatives weighted ×{1 / kept:g}")
     if of_every_task:
         return [
             files,

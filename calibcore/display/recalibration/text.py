@@ -209,12 +209,12 @@ def _on_guessing(comparison: Comparison) -> str:
 
 def _on_doing_nothing(comparison: Comparison) -> str:
     best, choosing = comparison.choice.runner_up, comparison.choosing
-    loss = f"the log loss{_on_fitting_rows(comparison) or ' on rows kept back to test it'}"
+    rows = _on_fitting_rows(comparison)
     if choosing.n_tried == 0:
         return "No method could be fitted to these rows."
     if best is None:
-        return f"No method lowers {loss}."
-    gain = f"{best.method.title} would lower {loss} by {_gain(best, choosing.original)}"
+        return f"No method lowers the log loss{rows}."
+    gain = f"{best.method.title} would lower the log loss by {_gain(best, choosing.original)}{rows}"
     if comparison.choice.ground == "vetoed":
         return f"{gain}."
     if comparison.choice.ground == "too few rows":

@@ -12,7 +12,7 @@ from calibcore.recalibration.result import Outcome
 from dashboard import controls, widgets
 
 # With the advice above them and their rows below, they fit a laptop's first screen.
-_HEIGHT = 250
+_HEIGHT = 258
 
 
 def chosen_methods(comparison: Comparison) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 import calibcore as cc
 from calibcore.analysis import Study
+from calibcore.display.subject import subject
 from calibcore.reading import Ambiguity
 
 
@@ -29,6 +30,7 @@ def test_a_share_kept_gives_the_answers_of_its_weights():
     told = cc.audit(ROWS, negatives_kept=0.1)
     weighted = cc.audit(ROWS.assign(sample_weight=WEIGHTS))
     assert told.to_dict()["models"] == weighted.to_dict()["models"]
+    assert "negatives weighted ×10" in subject(told.study)
     assert told.recalibration.recommended == "none" != cc.audit(ROWS).recalibration.recommended
 
 
