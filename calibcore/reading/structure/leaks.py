@@ -19,6 +19,7 @@ from calibcore.core.dataset import Dataset
 from calibcore.core.phrases import quoted
 from calibcore.core.predictions import Predictions
 from calibcore.core.roles import ColumnRole, Kind
+from calibcore.core.table_columns import factorized
 from calibcore.core.view import Rows
 from calibcore.diagnostics.groups import distinct_readings, grouping
 from calibcore.numerics.arrays import Floats, Ints, ratio
@@ -196,8 +197,8 @@ def _comparable(column: pd.Series) -> Floats:
     """Numbers as they are, and for text a number that only the same text has."""
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
-    codes, distinct = pd.factorize(column.astype(str), use_na_sentinel=False)
-    text = pd.Index(distinct).astype(str).str.strip().str.casefold()
+    codes, distinct = factorized(column, code_missing=True)
+    text = distinct.astype(str).str.strip().str.casefold()
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     hashes = pd.util.hash_array(text.to_numpy(object)) >> 12
     return np.where(np.isnan(numbers), hashes, numbers)[codes]
