@@ -24,10 +24,13 @@ def layouts() -> dict[str, tuple[pd.DataFrame, list[str]]]:
     long = one.assign(task=np.repeat(names, N_ROWS))
     wide = {f"label.{name}": own for name, own in zip(names, labels, strict=True)}
     wide |= {f"{name}_p": own for name, own in zip(names, scores, strict=True)}
+    regions = rng.choice(["north", "south", "east", "west"], len(one))
     return {
         "one task": (one, []),
         "a row for each task": (long, ["--task-by", "task"]),
         "columns for each task": (pd.DataFrame(wide), []),
+        "one task, a group": (one.assign(region=regions), []),
+        "rows, a group": (long.assign(region=regions), ["--task-by", "task"]),
     }
 
 

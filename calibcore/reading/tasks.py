@@ -305,7 +305,7 @@ def _gold(tasks: Iterable[str], columns: list[str], given: tuple[str, ...] = ())
     chosen = [c for c in columns if c in given or c.rpartition(".")[0] in given]
     named = [c for c in columns if names.has(c, "truth", "label") and not names.is_predicted(c)]
     named = [column for column in named if not _ANSWER.fullmatch(column)]
-    gold = {}
+    gold: dict[str, str] = {}
     for task in tasks:
         found = [column for column in chosen if column.rpartition(".")[2] == task]
         found += [column for column in named if _says_gold(_beside(task, column))]

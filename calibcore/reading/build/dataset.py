@@ -50,27 +50,31 @@ def assemble(files: Sequence[ParsedFile], options: ReadOptions) -> Dataset:
             if len(stems) == 1:
                 raise
             raise error.prefaced(f"In {stem}:") from error
-    datasets, unscored = [], {}
+    datasets, unscored, notes = [], {}, []
     for name, found in by_task.items():
-        if scored_parts := {stem: part for stem, part in found if not part.task.problem}:
-            dataset = _dataset([*scored_parts.values()], [*scored_parts], tables, files)
-            datasets.append(with_requested_signals(with_structure(dataset)))
+        problems = {stem: part.task.problem for stem, part in found if part.task.problem}
+        notes += [
+            f"{quoted(str(name))} has no figures in {s}. {why}" for s, why in problems.items()
+        ]
+        if parts := {stem: part for stem, part in found if stem not in problems}:
+            datasets.append(_dataset([*parts.values()], [*parts], tables, files))
         else:
-            unscored[str(name)] = found[0][1].task.problem
-    return _together(datasets, unscored)
-
-
-def _together(datasets: list[Dataset], unscored: dict[str, str]) -> Dataset:
-    """The only task; or every task's models, with the tasks themselves in `tasks`."""
-    notes = [f"The task {quoted(name)} has no figures. {why}" for name, why in unscored.items()]
+            unscored[str(name)] = next(iter(problems.values()))
     if not datasets:
         raise MissingRole(f"{notes[0]} {LABELS_ADVICE}")
-    datasets = [replace(each, unscored=unscored, notes=(*each.notes, *notes)) for each in datasets]
-    if len(datasets) + len(unscored) == 1:
-        return datasets[0]
-    tasks = {each.task or next(iter(each.models)): each for each in datasets}
-    tasks = {name: replace(each, task=name, n_tasks=len(tasks)) for name, each in tasks.items()}
-    return Dataset.of_tasks(tasks)
+    shared = partial(replace, n_tasks=len(datasets), unscored=unscored)
+    tasks = [_finished(shared(each, notes=(*each.notes, *notes))) for each in datasets]
+    return tasks[0] if len(by_task) == 1 else Dataset.of_tasks({str(t.task): t for t in tasks})
+
+
+def _finished(task: Dataset) -> Dataset:
+    """Beside other tasks, a file that names none is called after its model."""
+    if task.task is None and (task.n_tasks > 1 or task.unscored):
+        task = replace(task, task=next(iter((*task.models, *task.ranking_signals))))
+    try:
+        return with_requested_signals(with_structure(task))
+    except InputError as error:
+        raise error.prefaced(f"In {quoted(task.task)}:") if task.task else error from None
 
 
 def _stems(paths: list[str]) -> list[str]:

@@ -138,8 +138,9 @@ def leaks(dataset: Dataset, model: Predictions, groups: list[ColumnRole]) -> lis
     if (rarer := min(outcomes.sum(), (~outcomes).sum())) < _FEWEST_EVENTS:
         return []
     # The samples are larger where an outcome is so rare that they would hardly hold it.
+    # Several tasks share the rows that one would have.
     least = int(_ROWS_OF_EACH_OUTCOME * len(model) / rarer)
-    size = max(_ROWS_FOR_COLUMNS, least)
+    size = max(_ROWS_FOR_COLUMNS // dataset.n_tasks, _ROWS_FOR_PAIRS, least)
     model = model.subset(model.sampling.sample(len(model), size))
     trial = _Trial.of(dataset, model, names, size)
     if trial.own_error <= 0:
@@ -198,7 +199,7 @@ def _comparable(column: pd.Series) -> Floats:
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = factorized(column, code_missing=True)
-    text = distinct.astype(str).str.strip().str.casefold()
+    text = pd.Series(distinct).astype(str).str.strip().str.casefold()
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     hashes = pd.util.hash_array(text.to_numpy(object)) >> 12
     return np.where(np.isnan(numbers), hashes, numbers)[codes]
