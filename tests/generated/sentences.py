@@ -13,6 +13,7 @@ from tests.generated.printed import figures_in, sentences_in, unexplained
 # Figures of a fixed phrase, and two rough ones that the results do not give.
 _FIXED = re.compile(
     r"a coin would get 50%|a sound check needs \d+|almost 100%|worth only \S+|roughly .* settle"
+    r"|50 points or more"
 )
 _RUN = re.compile(r"[Oo]f the ([\d,]+) cases? given")
 
