@@ -44,4 +44,4 @@ def rule_by_group(dataset: Dataset, name: str, column: str, result: Abstention) 
 def _group_views(dataset: Dataset, name: str, column: str) -> dict[str, View]:
     signal, groups = dataset.ranking_signals.get(name), grouping(dataset, column, most=_MOST_GROUPS)
     rows = dataset.models[name].table_rows if signal is None else signal.rows
-    return split_view(answer_view(dataset, name), groups.codes[rows], groups.labels).views
+    return dict(split_view(answer_view(dataset, name), groups.codes[rows], groups.labels).views)

@@ -91,9 +91,11 @@ def model_curves(study: Study, view: View) -> list[NamedCurve]:
 def models_table(curves: Sequence[NamedCurve], threshold: float) -> pd.DataFrame:
     """The highest net benefit first."""
     found = {name: curve.over_none.at(threshold) for name, curve, _ in curves}
-    frame = pd.DataFrame([(e.value, e.low, e.high) for e in found.values()], list(found))
-    frame.loc[frame[1] == frame[2], [1, 2]] = np.nan  # A model that treats nobody has no interval.
-    frame = frame.sort_values(0, ascending=False, kind="stable")
+    rows = [(each.value, each.low, each.high) for each in found.values()]
+    frame = pd.DataFrame(rows, list(found), ["value", "low", "high"])
+    # A model that treats nobody has no interval.
+    frame.loc[frame["low"] == frame["high"], ["low", "high"]] = np.nan
+    frame = frame.sort_values("value", ascending=False, kind="stable")
     columns = with_intervals("Net benefit per 100", frame, per_hundred, 2)
     return pd.DataFrame({"Model": frame.index.tolist()} | columns)
 

@@ -52,7 +52,7 @@ def with_follow_up(dataset: Dataset) -> Dataset:
     dataset = replace(dataset, roles=replace(dataset.roles.adding([line]), follow_up=column))
     competes, notes = _competing(dataset)
     dataset = replace(dataset, notes=(*dataset.notes, *notes))
-    return at_horizon(_as_survival(dataset), times, competes)
+    return at_horizon(_as_survival(dataset), options.horizon, times, competes)
 
 
 def _follow_up_column(dataset: Dataset) -> str | None:

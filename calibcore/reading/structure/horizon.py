@@ -25,19 +25,16 @@ _MOST_NAMED = 4
 _NOT_CLINICAL = word_set("customer loan account user employee churn churned default tenure machine")
 
 
-def at_horizon(dataset: Dataset, times: Floats, competes: Bools) -> Dataset:
+def at_horizon(dataset: Dataset, horizon: float, times: Floats, competes: Bools) -> Dataset:
     """The outcome becomes an event by the horizon. `times` and `competes` are by table row."""
     is_clinical = all(_NOT_CLINICAL.isdisjoint(words(name)) for name in dataset.table.columns)
 
     def judged(model: Predictions) -> Predictions:
         own, is_event = times[model.table_rows], model.known_labels == model.positive
-        is_early = own <= dataset.options.horizon
-        endings = np.select(
-            [is_event & is_early, competes[model.table_rows] & is_early],
-            [Ending.EVENT, Ending.COMPETING],
-            # A row with no time says no more than one that left at once.
-            np.where(own >= dataset.options.horizon, Ending.EVENT_FREE, Ending.CENSORED),
-        ).astype(np.int8)
+        # A row with no time says no more than one that left at once.
+        endings = np.where(own >= horizon, Ending.EVENT_FREE, Ending.CENSORED).astype(np.int8)
+        endings[competes[model.table_rows] & (own <= horizon)] = Ending.COMPETING
+        endings[is_event & (own <= horizon)] = Ending.EVENT
         labels = np.where(endings == Ending.EVENT, model.positive, 1 - model.positive)
         model = model.with_sampling(endings=endings, unit="patient" if is_clinical else "subject")
         return replace(model, labels=labels.astype(np.int8))
@@ -53,7 +50,7 @@ def with_censoring_weights(dataset: Dataset) -> Dataset:
     for model in dataset.models.values():
         key = model.table_rows.tobytes() + model.known_labels.tobytes()
         alike.setdefault(key, []).append(model)
-    columns, weighted, notes = _context(dataset), {}, list[str]()
+    columns, weighted, notes = _context(dataset), dict[str, Predictions](), list[str]()
     for models in alike.values():
         found = _strata(dataset, models, columns)
         sampling = _weighted(models[0].sampling, found)
