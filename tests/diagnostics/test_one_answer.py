@@ -240,8 +240,8 @@ def test_audit_advises_keywords_that_it_takes(frame):
 
 
 def test_audit_names_a_missing_setting_as_its_keyword():
-    with pytest.raises(cc.InputError, match=r"\btime="):
-        _ = cc.audit(tempered(100, 1), split="time").recalibration
+    with pytest.raises(cc.InputError, match=r"\btask_by="):
+        cc.audit(tempered(100, 1), task="refund")
 
 
 def test_the_order_of_the_rows_does_not_move_an_estimate_under_shift():
