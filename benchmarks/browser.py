@@ -160,8 +160,10 @@ def start() -> None:
                         page.goto(url, wait_until="commit")
                         page.wait_for_function("document.querySelector('.trace.bars .point')")
                         seconds[name].append(time.perf_counter() - began)
+    ours = seconds.pop("calibcore")
+    print(f"calibcore: {np.median(ours):.2f} s to the first chart")
     for name, times in seconds.items():
-        ratios = np.sort(np.divide(seconds["calibcore"], times)).round(2)
+        ratios = np.sort(np.divide(ours, times)).round(2)
         print(f"{name}: {np.median(times):.2f} s to the first chart. Ours to it, by turn:", *ratios)
 
 
