@@ -1,6 +1,6 @@
 """False verdicts, false findings, needless advice and faults found, on whole generated files.
 
-python -m benchmarks.generated_files [--files N] [--jobs N] [--first-seed N] [--everything] [--list]
+python -m benchmarks.generated_files [--files N] [--jobs N] [--first-seed N] [--list]
 """
 
 import os
@@ -10,7 +10,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +19,6 @@ from scipy.stats import binom
 
 from tests.generated.designs import DESIGNS
 from tests.generated.files import ENTRIES, generate
-from tests.generated.not_yet import NOT_DRAWN, NOT_YET_ON
 from tests.generated.truths import TRUTHS
 from tests.generated.user import opened
 
@@ -35,8 +33,8 @@ HEADINGS = {
 }
 
 
-def run(seed, leave_out):
-    start, file = time.process_time(), generate(seed, leave_out=leave_out)
+def run(seed):
+    start, file = time.process_time(), generate(seed)
     row = {name: name in file.entries for name in ENTRIES} | dict.fromkeys(HEADINGS)
     row |= {"file": str(file), "truth": file.truth.name, "rows": len(file.table), "failure": None}
     with TemporaryDirectory() as folder:
@@ -106,19 +104,13 @@ def main():
     add("--files", type=int, default=2000)
     add("--jobs", type=int, default=1)
     add("--first-seed", type=int, default=0)
-    add("--everything", action="store_true", help="also draw the designs that are not yet on")
     add("--list", action="store_true", help="name each file with a false alarm")
     args = parser.parse_args()
 
-    job = partial(run, leave_out=() if args.everything else NOT_DRAWN)
     with ProcessPoolExecutor(args.jobs) as pool:
-        rows = list(pool.map(job, range(args.first_seed, args.first_seed + args.files)))
+        rows = list(pool.map(run, range(args.first_seed, args.first_seed + args.files)))
     files = pd.DataFrame(rows).astype(dict.fromkeys(HEADINGS, float))
     print("\n".join(markdown(files)))
-    if not args.everything and NOT_DRAWN:
-        print("\nNot yet drawn:\n")
-        for each in filter(lambda each: not each.check, NOT_YET_ON):
-            print(f"- {', '.join(each.entries).capitalize()}. {each.cause}.")
     for key in ERRORS if args.list else ():
         print(f"\n{HEADINGS[key]}:", *files["file"][files[key] == 1], sep="\n- ")
 

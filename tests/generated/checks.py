@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 from tests.generated import agreement, sentences, shipping, tables
 from tests.generated.files import generate
-from tests.generated.not_yet import NOT_DRAWN, is_on
 from tests.generated.visit import Visit
 
 CHECKS = (
@@ -36,7 +35,7 @@ CHECKS = (
 )
 
 
-def faults(file, folder, *, everything=False):
+def faults(file, folder):
     """The first fault that each check finds. A refusal or a crash is one too."""
     visit = Visit(file, folder)
     try:
@@ -45,13 +44,12 @@ def faults(file, folder, *, everything=False):
         yield f"it does not open: {_described(error)}"
         return
     for check in CHECKS:
-        if everything or is_on(check.__name__, file.entries):
-            try:
-                fault = next(check(visit), None)
-            except Exception as error:
-                fault = _described(error)
-            if fault:
-                yield f"{check.__name__}: {fault}"
+        try:
+            fault = next(check(visit), None)
+        except Exception as error:
+            fault = _described(error)
+        if fault:
+            yield f"{check.__name__}: {fault}"
 
 
 def _described(error):
@@ -62,10 +60,9 @@ def _described(error):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seeds", type=int, nargs="+")
-    parser.add_argument("--everything", action="store_true", help="also what is not yet on")
     args = parser.parse_args()
     for seed in range(args.seeds[0], args.seeds[-1] + 1):
-        file = generate(seed, leave_out=() if args.everything else NOT_DRAWN)
+        file = generate(seed)
         with TemporaryDirectory() as folder:
-            if found := list(faults(file, Path(folder), everything=args.everything)):
+            if found := list(faults(file, Path(folder))):
                 print(file, *found, sep="\n    ", flush=True)

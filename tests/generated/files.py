@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from tests.generated.designs import DESIGNS
 from tests.generated.draft import Draft, Step
-from tests.generated.not_yet import NOT_DRAWN
 from tests.generated.passengers import PASSENGERS
 from tests.generated.settings import SETTINGS
 from tests.generated.truths import TRUTHS, Truth
@@ -36,13 +35,13 @@ class GeneratedFile:
         return f"seed {self.seed} ({'; '.join([self.truth.name, rows, *self.entries])})"
 
 
-def generate(seed, *, entries=None, truth=None, rows=None, leave_out=NOT_DRAWN):
+def generate(seed, *, entries=None, truth=None, rows=None):
     """The file of this seed. Each keyword fixes what would otherwise be drawn."""
     rng = _stream(seed, "file")
     drawn = TRUTHS[rng.choice(len(TRUTHS), p=[each.share for each in TRUTHS])]
     truth = next(each for each in TRUTHS if each.name == (truth or drawn.name))
     size = round(FEWEST_ROWS * (MOST_ROWS / FEWEST_ROWS) ** rng.random())
-    names = {*(_drawn(seed, leave_out) if entries is None else entries), *truth.needs}
+    names = {*(_drawn(seed) if entries is None else entries), *truth.needs}
     names |= {need for name in names for need in ENTRIES[name].needs}
     chosen = [entry for entry in ENTRIES.values() if entry.name in names]
 
@@ -62,13 +61,13 @@ def _stream(seed, name):
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
-def _drawn(seed, leave_out):
+def _drawn(seed):
     """Of entries that clash, the one whose draw is lowest for its share stays."""
     draws = {name: _stream(seed, name).random() / entry.share for name, entry in ENTRIES.items()}
     claimed = set()
     for name in sorted(draws, key=draws.get):
         claims = set(ENTRIES[name].claims.split())
-        if draws[name] < 1 and name not in leave_out and not claims & claimed:
+        if draws[name] < 1 and not claims & claimed:
             claimed |= claims
             yield name
 

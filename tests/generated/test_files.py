@@ -6,7 +6,6 @@ import pytest
 
 from tests.generated.checks import faults
 from tests.generated.files import ENTRIES, generate
-from tests.generated.not_yet import NOT_DRAWN
 from tests.generated.truths import TRUTHS
 
 FIRST_SEEDS = 10
@@ -14,7 +13,7 @@ FIRST_SEEDS = 10
 
 def seeds():
     """The first few, and then each that brings a truth or an entry that those before it lack."""
-    missing = ENTRIES.keys() - NOT_DRAWN | {each.name for each in TRUTHS}
+    missing = ENTRIES.keys() | {each.name for each in TRUTHS}
     for seed in count():
         file = generate(seed, rows=20)
         held = {*file.entries, file.truth.name}

@@ -5,10 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from tests.generated.checks import CHECKS
 from tests.generated.designs import CLASSES, DESIGNS, HORIZON
-from tests.generated.files import ENTRIES, generate
-from tests.generated.not_yet import NOT_YET_ON
+from tests.generated.files import generate
 from tests.generated.truths import CALIBRATED, TRUTHS
 
 ROWS = 80_000
@@ -82,7 +80,7 @@ def test_rows_of_one_subject_err_together():
 
 
 def test_seeds_cross_every_pair_of_designs_that_can_meet():
-    files = [generate(seed, rows=20, leave_out=()) for seed in range(600)]
+    files = [generate(seed, rows=20) for seed in range(600)]
     met = {pair for file in files for pair in combinations(file.entries, 2)}
     for first, second in combinations(DESIGNS, 2):
         clash = set(first.claims.split()) & set(second.claims.split())
@@ -91,9 +89,3 @@ def test_seeds_cross_every_pair_of_designs_that_can_meet():
 
 def test_a_seed_always_gives_the_same_file():
     assert generate(3).table.equals(generate(3).table)
-
-
-def test_what_is_not_yet_on_exists():
-    for each in NOT_YET_ON:
-        assert set(each.entries) <= ENTRIES.keys()
-        assert each.check in (None, *(check.__name__ for check in CHECKS))
