@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:  # The command's help imports this module, and must not wait for numpy.
     from numpy.typing import NDArray
 
-    from calibcore.core.roles import ColumnRole
-
 
 class CalibcoreError(ValueError):
     """Something that the user can put right. Anything else is a fault in the program."""
@@ -17,8 +15,8 @@ class CalibcoreError(ValueError):
 class InputError(CalibcoreError):
     """The data or a setting cannot be used."""
 
-    columns: tuple[ColumnRole, ...] = ()
-    """Of a file, the roles as far as they were decided, with any likeliest answer filled in."""
+    columns: tuple[Any, ...] = ()
+    """A file's `ColumnRole`s as far as they were decided, with any likeliest answer filled in."""
 
     @property
     def cause(self) -> str:
