@@ -1,6 +1,6 @@
 """Every check of one file. A check takes a `Visit`, and yields a sentence for each fault.
 
-python -m tests.generated.checks FIRST [LAST] [--everything] runs them on the files of those seeds.
+python -m tests.generated.checks FIRST [LAST] runs them on the files of those seeds.
 """
 
 import argparse
