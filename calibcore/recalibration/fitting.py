@@ -22,9 +22,8 @@ from calibcore.recalibration.contract import Map, Method, Options, Training
 from calibcore.recalibration.groups import known_groups
 from calibcore.recalibration.matching import natural_order
 from calibcore.recalibration.methods import NONE, method_named
-from calibcore.recalibration.methods.intercept import shift_to_match
+from calibcore.recalibration.methods.logistic import Platt, shift_to_match
 from calibcore.recalibration.methods.none import Identity
-from calibcore.recalibration.methods.platt import Platt
 from calibcore.recalibration.methods.shared.per_class import ClassFitError
 from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.scores import ModelScores

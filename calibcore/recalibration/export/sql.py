@@ -23,8 +23,8 @@ from calibcore.recalibration.export.expression import (
     is_number,
     tree_of,
 )
-from calibcore.recalibration.methods.group_temperature import GroupTemperature
-from calibcore.recalibration.methods.shared.affine import Affine
+from calibcore.recalibration.methods.affine import Affine
+from calibcore.recalibration.methods.temperature import GroupTemperature
 from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.scores import ModelScores
 

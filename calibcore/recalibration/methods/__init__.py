@@ -1,4 +1,4 @@
-"""Every method. Any module in this folder adds its own by defining `METHOD`."""
+"""Every method, one family a file. A module here adds its own by defining `METHODS`."""
 
 import sys
 
@@ -11,7 +11,7 @@ __all__ = ["BLEND", "METHODS", "NONE", "Method", "method_named"]
 NONE = "none"
 BLEND = "blend"
 
-_FOUND = (each.METHOD for each in modules_of(sys.modules[__name__]) if hasattr(each, "METHOD"))
+_FOUND = (m for each in modules_of(sys.modules[__name__]) for m in getattr(each, "METHODS", ()))
 
 METHODS: dict[str, Method] = {each.name: each for each in sorted(_FOUND, key=lambda m: m.order)}
 """Simplest first: a comparison runs in this order, and settles near ties by it."""

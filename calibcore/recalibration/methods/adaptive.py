@@ -11,7 +11,7 @@ import numpy as np
 from calibcore.core.phrases import counted
 from calibcore.numerics.arrays import Floats
 from calibcore.recalibration.contract import Map, Method, Training
-from calibcore.recalibration.methods.shared.affine import Smoothing, fit_smoothing
+from calibcore.recalibration.methods.shared.smoothing import Smoothing, fit_smoothing
 from calibcore.recalibration.methods.shared.softmax_loss import Block, SoftmaxLoss
 from calibcore.recalibration.saving import require
 from calibcore.recalibration.scores import ModelScores, row_softmax
@@ -177,14 +177,16 @@ def fit_adaptive(training: Training) -> Adaptive:
     return Adaptive(smoothing, low, high, centre, spread, *_unpacked(point))
 
 
-METHOD = Method(
-    "adaptive",
-    "Adaptive scaling",
-    "Gives each row its own temperature, and learns which classes are mistaken for which.",
-    fit_adaptive,
-    order=65,
-    parameters=8,
-    parameters_per_class=3,
-    family="multiclass",
-    compared="more classes",
+METHODS = (
+    Method(
+        "adaptive",
+        "Adaptive scaling",
+        "Gives each row its own temperature, and learns which classes are mistaken for which.",
+        fit_adaptive,
+        order=65,
+        parameters=8,
+        parameters_per_class=3,
+        family="multiclass",
+        compared="more classes",
+    ),
 )

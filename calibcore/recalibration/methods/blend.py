@@ -8,11 +8,10 @@ import numpy as np
 
 from calibcore.numerics.arrays import Floats
 from calibcore.recalibration.contract import BinaryMap, Map, Method, Training
-from calibcore.recalibration.methods.beta import Beta, fit_beta
-from calibcore.recalibration.methods.shared.affine import Affine
-from calibcore.recalibration.methods.spline_matrix import fit_spline_matrix
+from calibcore.recalibration.methods.affine import Affine, fit_spline_matrix
+from calibcore.recalibration.methods.isotonic import VennAbers, fit_venn_abers
+from calibcore.recalibration.methods.logistic import Beta, fit_beta
 from calibcore.recalibration.methods.temperature import Temperature, fit_temperature
-from calibcore.recalibration.methods.venn_abers import VennAbers, fit_venn_abers
 from calibcore.recalibration.saving import require
 from calibcore.recalibration.scores import ModelScores
 
@@ -48,13 +47,15 @@ def fit_blend(training: Training) -> Blend:
     return Blend((fit_temperature(training), fit_spline_matrix(training)))
 
 
-METHOD = Method(
-    "blend",
-    "Blended calibration",
-    "The average of a stiff method and a flexible one, which is steadier than either.",
-    fit_blend,
-    order=140,
-    parameters=3,
-    parameters_per_class=1,
-    most_classes=200,
+METHODS = (
+    Method(
+        "blend",
+        "Blended calibration",
+        "The average of a stiff method and a flexible one, which is steadier than either.",
+        fit_blend,
+        order=140,
+        parameters=3,
+        parameters_per_class=1,
+        most_classes=200,
+    ),
 )

@@ -14,7 +14,7 @@ from calibcore.errors import FitError
 from calibcore.numerics.arrays import Array, Floats
 from calibcore.numerics.logistic import fit_logistic
 from calibcore.recalibration.contract import BinaryMap, BinaryTraining
-from calibcore.recalibration.methods.platt import fit_platt
+from calibcore.recalibration.methods.logistic import fit_platt
 from calibcore.recalibration.methods.shared.per_class import binary_method
 from calibcore.recalibration.methods.shared.wording import signed, size
 from calibcore.recalibration.saving import Saved, require
@@ -160,12 +160,14 @@ def _most_biased(values: pd.Series, training: BinaryTraining) -> tuple[str, ...]
     return tuple(sorted(set(map(class_name, seen[worst]))))
 
 
-METHOD = binary_method(
-    "features",
-    "Feature-based calibration",
-    "Platt scaling plus an effect of each chosen column, for a model that is off in some groups.",
-    fit_features,
-    order=150,
-    parameters=3,
-    needs_features=True,
+METHODS = (
+    binary_method(
+        "features",
+        "Feature-based calibration",
+        "Platt scaling plus an effect of each chosen column, for a model that is off in some groups.",
+        fit_features,
+        order=150,
+        parameters=3,
+        needs_features=True,
+    ),
 )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibcore.numerics.arrays import Floats
-from calibcore.recalibration.contract import Map, Method, Training
+from calibcore.recalibration.contract import Map, Method
 from calibcore.recalibration.scores import ModelScores
 
 
@@ -17,15 +17,13 @@ class Identity(Map, tag="identity"):
         return "The probabilities stay as they are."
 
 
-def fit_identity(training: Training) -> Identity:
-    return Identity()
-
-
-METHOD = Method(
-    "none",
-    "Leave it alone",
-    "Keeps the model's own probabilities.",
-    fit_identity,
-    order=0,
-    parameters=0,
+METHODS = (
+    Method(
+        "none",
+        "Leave it alone",
+        "Keeps the model's own probabilities.",
+        lambda _: Identity(),
+        order=0,
+        parameters=0,
+    ),
 )

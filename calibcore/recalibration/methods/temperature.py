@@ -1,4 +1,4 @@
-"""Temperature scaling: every logit divided by one number."""
+"""Temperature scaling: every logit divided by one number, or by one for the row's group."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from calibcore.core.encoding import Category, encoding
 from calibcore.errors import FitError
 from calibcore.numerics.arrays import Floats, Ints, map_blocks, take
 from calibcore.numerics.logistic import fit_logistic
@@ -15,7 +16,7 @@ from calibcore.numerics.newton import Curvature, NoOptimum, minimise, pilot_rows
 from calibcore.recalibration.contract import BinaryTraining, Map, Method, Training
 from calibcore.recalibration.methods.shared.wording import sharpness, size
 from calibcore.recalibration.saving import require
-from calibcore.recalibration.scores import ModelScores, row_softmax
+from calibcore.recalibration.scores import FeatureColumns, ModelScores, row_softmax
 
 _NO_ERRORS = "the scores separate the classes with no errors, so the best temperature is 0"
 _OPPOSITE = "the scores are opposite to the labels or unrelated to them, so no temperature is best"
@@ -23,6 +24,8 @@ _PILOT_VALUES = 1 << 18
 _PILOT_ROWS = 2_048
 # exp of this is too small to count, and still a normal number in single precision.
 _NEGLIGIBLE = -80.0
+# A group's own temperature counts for as much as the overall one once it has so many mistakes.
+_PRIOR_MISTAKES = 10
 
 
 @dataclass(frozen=True)
@@ -120,11 +123,80 @@ def _moments(logits: Floats, peak: Floats, slope: float) -> Floats:
     return np.stack([total, np.einsum("ij->i", odds), np.einsum("ij,ij->i", odds, scaled)])
 
 
-METHOD = Method(
-    "temperature",
-    "Temperature scaling",
-    "Divides every logit by one number, which changes confidence but no predicted class.",
-    fit_temperature,
-    order=10,
-    parameters=1,
+@dataclass(frozen=True, eq=False)
+class GroupTemperature(Map, tag="group-temperature"):
+    """`temperatures` has one for each of `levels`, and a last for any other value."""
+
+    column: str
+    levels: tuple[str, ...]
+    temperatures: Floats
+
+    def __post_init__(self) -> None:
+        require(
+            self.temperatures.shape == (len(self.levels) + 1,), "each level needs a temperature"
+        )
+        require(self.temperatures.min() > 0, "temperatures must be above 0")
+
+    def __call__(self, scores: ModelScores) -> Floats:
+        codes = FeatureColumns(scores.features).codes(self.column, self.levels)
+        with np.errstate(over="ignore"):
+            return row_softmax(scores.logits.astype(np.float64) / self.temperatures[codes, None])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    def describe(self, classes: Sequence[str]) -> str:
+        *own, overall = self.temperatures.tolist()
+        pairs = sorted(zip(own, self.levels, strict=True))
+        low, high = (f"{size(value)} for “{level}”" for value, level in (pairs[0], pairs[-1]))
+        return (
+            f"A temperature for each value of “{self.column}”, from {low} to {high}. Any other "
+            f"value gets {size(overall)}."
+        )
+
+
+def fit_group_temperature(training: Training) -> GroupTemperature:
+    """By the first column of groups. Each log temperature is drawn towards the overall one."""
+    features = training.scores.features
+    columns = () if features is None else features.items()
+    encoded = ((values, encoding(values, training.mass)) for _, values in columns)
+    groups = ((v, coded) for v, coded in encoded if isinstance(coded, Category) and coded.levels)
+    if (first := next(groups, None)) is None:
+        raise FitError("it needs a column of groups besides the score")
+    values, coded = first
+    overall, codes = fit_temperature(training).temperature, coded.codes(values)
+    is_wrong = training.scores.logits.argmax(axis=1) != training.labels
+    mistakes = training.sampling.weighted(is_wrong)
+    temperatures = np.full(len(coded.levels) + 1, overall)
+    for code in np.unique(codes[is_wrong & (codes >= 0)]):
+        at = codes == code
+        sampling, n_wrong = training.sampling[at], mistakes[at].sum()
+        rows = Training(training.scores[at], training.labels[at], sampling, int(at.sum()))
+        with suppress(FitError):
+            own = fit_temperature(rows).temperature
+            temperatures[code] *= (own / overall) ** (n_wrong / (n_wrong + _PRIOR_MISTAKES))
+    return GroupTemperature(str(values.name), coded.levels, temperatures)
+
+
+METHODS = (
+    Method(
+        "temperature",
+        "Temperature scaling",
+        "Divides every logit by one number, which changes confidence but no predicted class.",
+        fit_temperature,
+        order=10,
+        parameters=1,
+    ),
+    Method(
+        "group-temperature",
+        "Group temperature scaling",
+        "Temperature scaling within each value of a column. No predicted class changes.",
+        fit_group_temperature,
+        order=145,
+        parameters=4,
+        family="multiclass",
+        compared="more classes",
+        needs_features=True,
+    ),
 )

@@ -1,4 +1,4 @@
-"""One rising, piecewise-linear curve through which every class's log-probability passes."""
+"""The smoothed log-probabilities that vector, matrix and adaptive scaling start from."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from calibcore.errors import FitError
 from calibcore.numerics.arrays import Floats, map_blocks
+from calibcore.numerics.memo import memoised
 from calibcore.numerics.newton import Curvature, NoOptimum, minimise
 from calibcore.recalibration.contract import Training
-from calibcore.recalibration.methods.temperature import Temperature
+from calibcore.recalibration.methods.temperature import Temperature, fit_temperature
 from calibcore.recalibration.saving import Saved, require, require_rising
 from calibcore.recalibration.scores import row_softmax
 
@@ -19,7 +20,10 @@ _LOWEST = -1e4
 
 @dataclass(frozen=True, eq=False)
 class SharedSpline(Saved, tag="shared-spline"):
-    """`slopes[i]` holds below `knots[i]`, and the last one above the last knot."""
+    """One rising, piecewise-linear curve through which every class's log-probability passes.
+
+    `slopes[i]` holds below `knots[i]`, and the last one above the last knot.
+    """
 
     knots: Floats
     slopes: Floats
@@ -33,6 +37,32 @@ class SharedSpline(Saved, tag="shared-spline"):
         return np.where(np.isneginf(logits), logits, bent)
 
 
+@dataclass(frozen=True, eq=False)
+class Smoothing(Saved, tag="smoothing"):
+    """Divide by a temperature, perhaps bend, mix in a `uniform` share, and take the log."""
+
+    temperature: Temperature
+    spline: SharedSpline | None
+    uniform: float
+
+    def __post_init__(self) -> None:
+        require(0 < self.uniform < 1, "uniform must lie between 0 and 1")
+
+    def __call__(self, logits: Floats) -> Floats:
+        logits = self.temperature.scale(logits)
+        mixed = row_softmax(logits if self.spline is None else self.spline.bend(logits))
+        mixed *= 1 - self.uniform
+        mixed += self.uniform / mixed.shape[1]
+        return np.log(mixed, out=mixed)
+
+
+@memoised()
+def fit_smoothing(training: Training, *, bent: bool) -> Smoothing:
+    temperature = fit_temperature(training)
+    spline = _fit_spline(training, temperature) if bent else None
+    return Smoothing(temperature, spline, 1 / (training.total_mass + 1))
+
+
 def _segments(logits: Floats, knots: Floats) -> Floats:
     """(segments, n, K): each log-probability, held within each segment."""
     shifted = np.subtract(logits, logits.max(axis=1, keepdims=True), dtype=np.float64)
@@ -41,7 +71,7 @@ def _segments(logits: Floats, knots: Floats) -> Floats:
     return shifted.clip(bounds[:-1], bounds[1:])
 
 
-def fit_shared_spline(training: Training, temperature: Temperature) -> SharedSpline:
+def _fit_spline(training: Training, temperature: Temperature) -> SharedSpline:
     """Minimise the summed log loss plus |slopes - 1|²."""
     logits, labels, mass = training.scores.logits, training.labels, training.mass
     knots = np.array(_KNOTS)
