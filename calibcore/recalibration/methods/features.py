@@ -164,7 +164,7 @@ METHODS = (
     binary_method(
         "features",
         "Feature-based calibration",
-        "Platt scaling plus an effect of each chosen column, for a model that is off in some groups.",
+        "Platt scaling plus an effect of each chosen column, for a model that is off in places.",
         fit_features,
         order=150,
         parameters=3,
