@@ -86,10 +86,10 @@ def test_a_method_picked_for_one_model_is_not_shipped_for_another(new_visitor, s
     def shipped():
         return load_recalibrator(*downloads(page, "Recalibrator (JSON)")).method
 
-    page.upload(saved("two.csv", visits())).press("Ship it").choose("Method", "Histogram binning")
-    assert shipped() == "histogram"
+    page.upload(saved("two.csv", visits())).press("Ship it").choose("Method", "Isotonic regression")
+    assert shipped() == "isotonic"
     page.close_menu().choose("Model", "prob_b").press("Ship it")
-    assert shipped() != "histogram"
+    assert shipped() != "isotonic"
 
 
 def test_a_saved_map_takes_the_place_of_the_comparison(page, tmp_path):
