@@ -8,16 +8,21 @@ from calibcore.diagnostics.gate import Requirement, required
 
 RUNS = 400
 RULES = ("observed_expected=0.8..1.25", "slope=0.8..1.25", "auroc=0.7..")
-# The intercept and the slope of the true log-odds on the model's.
-MODELS = {"perfect": (0, 1), "odds doubled": (np.log(2), 1), "slope 0.6": (-0.6, 0.6)}
+# The intercept and the slope of the true log-odds on the model's, and the mean of the model's.
+MODELS = {
+    "perfect": (0, 1, -1.8),
+    "perfect, 1% events": (0, 1, -5.4),
+    "odds doubled": (np.log(2), 1, -1.8),
+    "slope 0.6": (-0.6, 0.6, -1.8),
+}
 
 
-def failures(n: int, intercept: float, slope: float) -> dict[str | None, float]:
+def failures(n: int, intercept: float, slope: float, centre: float) -> dict[str | None, float]:
     """The share of simulated files that fail any rule, under each setting of --unclear."""
     rng = np.random.default_rng(0)
     failed = dict.fromkeys((None, "pass", "fail"), 0)
     for _ in range(RUNS):
-        z = rng.normal(-1.8, 1.3, n)
+        z = rng.normal(centre, 1.3, n)
         result = cc.evaluate(rng.random(n) < expit(intercept + slope * z), expit(z))
         for unclear in failed:
             gates = (required(result, Requirement.parse(rule), unclear) for rule in RULES)

@@ -13,7 +13,7 @@ from calibcore.diagnostics.models import paired_difference
 from calibcore.diagnostics.periods import unchecked_drift
 from calibcore.diagnostics.usefulness import usefulness
 from calibcore.errors import InputError
-from calibcore.inference.estimate import Estimate
+from calibcore.inference.estimate import MIN_OF_EACH_OUTCOME, Estimate, effective_rarer_count
 from calibcore.metrics.registry import MEASURES
 
 FINDINGS = "findings"
@@ -87,8 +87,12 @@ def required(evaluation: Evaluation, limits: Requirement, unclear: Unclear = Non
     if limits.key == FINDINGS:
         return _findings_gate(evaluation, limits)
     title, estimate = MEASURES[limits.key].title, evaluation.metric(limits.key)
+    # Or a limit on a measure that never has an interval could never fail.
+    if estimate.low is None and unclear == "pass" and not _is_too_thin_to_fail(evaluation):
+        unclear = None
     if estimate.value is None:
-        return _gate(evaluation, rule, False, False, f"{title} is unknown. {estimate.remark}")
+        text = f"{title} is unknown. {estimate.remark}"
+        return _gate(evaluation, rule, False, False, text, unclear)
     passed, is_clear = limits.holds(estimate.value), False
     text = limits.compared(f"{title} {rounded(estimate.value, 4)}", estimate.value)
     if estimate.low is not None and estimate.high is not None:
@@ -99,10 +103,14 @@ def required(evaluation: Evaluation, limits: Requirement, unclear: Unclear = Non
             f"noise ({_interval(estimate)})."
         )
     elif unclear:
-        text += " It has no interval, so it is not clear of noise."
-        # Or a limit on a measure that never has one could never fail.
-        unclear = None if unclear == "pass" else unclear
+        text += f" It has no interval, so it is not clear of noise. {estimate.remark}".rstrip()
     return _gate(evaluation, rule, passed, is_clear, text, unclear)
+
+
+def _is_too_thin_to_fail(evaluation: Evaluation) -> bool:
+    """An outcome is too rare for intervals, and the verdict, which needs none, shows no fault."""
+    has_enough = effective_rarer_count(evaluation.table.view) >= MIN_OF_EACH_OUTCOME
+    return not has_enough and not evaluation.verdict.miscalibrated
 
 
 def _findings_gate(evaluation: Evaluation, limits: Requirement) -> Gate:

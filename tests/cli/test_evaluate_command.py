@@ -137,3 +137,12 @@ def test_a_range_for_any_measure_or_for_the_findings(write, capsys):
 def test_a_gate_that_passes_says_what_a_small_error_hides(write, capsys, scores, truth, caution):
     assert main(["evaluate", write("a.csv", scores, truth), "--max-ece", "0.03", "--json"]) == 0
     assert caution in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("events", "scale", "status"), [(0, 1, 0), (6, 1, 0), (0, 20, 1)])
+def test_monitoring_a_rare_outcome_fails_only_on_a_clear_fault(tmp_path, events, scale, status):
+    scores = np.random.default_rng(0).uniform(0.005, 0.015, 340) * scale
+    pd.DataFrame({"label": np.arange(340) < events, "prob": scores}).to_csv(tmp_path / "month.csv")
+    gates = ["--require", "observed_expected=0.8..1.25", "--require", "slope=0.8..1.25"]
+    assert main(["evaluate", str(tmp_path / "month.csv"), *gates, "--unclear", "pass"]) == status
+    assert main(["evaluate", str(tmp_path / "month.csv"), *gates, "--unclear", "fail"]) == 1
