@@ -31,7 +31,8 @@ _FEWEST_MOVED = 30
 
 class Moved(NamedTuple):
     cases: int
-    events: int
+    events: float
+    """With sampling weights, at their weighted rate."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,10 @@ class Recalibrated(Displayable):
         estimate = Estimate(change, change - half_width, change + half_width)
         if up[0].sum() + down[0].sum() < _FEWEST_MOVED * effect - 1e-6:
             estimate = Estimate(change, remark="Too few cross for an interval")
-        raised, lowered = (Moved(int(side[0].sum()), int(side[0, 1])) for side in (up, down))
+        raised, lowered = (
+            Moved(int(count.sum()), float(count.sum() * weight[1] / (weight.sum() or 1)))
+            for count, weight, _ in (up, down)
+        )
         return Crossing(threshold, raised, lowered, estimate)
 
     def _design_effect(self, step: int, worth: Floats, change: float) -> float:

@@ -46,6 +46,9 @@ def _draw_count(table: BinTable, quick: bool) -> int:
 def chance(table: BinTable, quick: bool = False) -> Chance:
     """`quick` takes fewer draws, for pages that show hundreds of tables."""
     gaps = table.tally.calibrated_gaps(_draw_count(table, quick))
+    # Under uneven weights a bin can be worth less than one row, and its draws then overshoot.
+    score = np.nan_to_num(table.tally.confidence)
+    gaps = gaps.clip(-score, 1 - score)
     errors = np.abs(gaps)
     return Chance(gaps, errors @ table.share, errors.max(axis=1), np.sqrt(gaps**2 @ table.share))
 

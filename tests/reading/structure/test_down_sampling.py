@@ -4,6 +4,7 @@ import pytest
 
 import calibcore as cc
 from calibcore.analysis import Study
+from calibcore.decisions import recalibrated
 from calibcore.display.subject import subject
 from calibcore.reading import Ambiguity
 
@@ -32,6 +33,19 @@ def test_a_share_kept_gives_the_answers_of_its_weights():
     assert told.to_dict()["models"] == weighted.to_dict()["models"]
     assert "negatives weighted ×10" in subject(told.study)
     assert told.recalibration.recommended == "none" != cc.audit(ROWS).recalibration.recommended
+
+
+def test_the_rate_among_cases_that_cross_a_threshold_is_weighted():
+    pair = recalibrated(cc.read(ROWS, negatives_kept=0.5).models["y_prob"], "intercept")
+    moved, at = pair.crossing(0.1).up, pair.table_rows[pair.crossed(0.1)]
+    happened = ROWS["y_true"][at]
+    assert moved.events / moved.cases == pytest.approx(np.average(happened, weights=2 - happened))
+
+
+def test_no_gap_by_chance_is_more_than_is_possible():
+    rows = pd.concat([ROWS, pd.DataFrame({"y_true": [1], "y_prob": [0.55]})])
+    (model,) = cc.read(rows, negatives_kept=0.1).models.values()
+    assert cc.evaluate(model).metric("mce").noise <= 0.55
 
 
 def test_the_negatives_are_the_other_class_and_keep_their_own_weights():
