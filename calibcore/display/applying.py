@@ -22,8 +22,10 @@ def account(
         lines.append(f"There are no scores here for the maps of {listed(absent)}.")
     blank = int(table.filter(regex="^calibrated(_|$)").isna().all(axis=1).sum())
     if blank:
-        lines.append(f"The new cells are blank in {counted(blank, 'row')}.")
-    if blank or every[0].study.analysis.reading.skip_invalid:
+        rows = counted(blank, "row")
+        lines.append(f"The new cells are blank in {rows}, for want of a usable score or a map.")
+    # The notes of a long table's tasks are each about their own rows, and would count those alone.
+    if (blank and every[0].whole_table is None) or every[0].study.analysis.reading.skip_invalid:
         lines += dict.fromkeys(note for each in every for note in each.on_every_row.dataset.notes)
     return [*lines, *filter(None, [guard_note(table)])]
 

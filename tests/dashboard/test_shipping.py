@@ -41,7 +41,7 @@ def test_a_map_goes_to_its_own_model_and_needs_no_labels():
         app.file_uploader[0].set_value([(*file, "text/plain") for file in files]).run()
         return text_of(on_recalibrate(app))
 
-    assert "It is for “prob_b”" in dropped(TABLE)
+    assert "For “prob_b”, the log loss" in dropped(TABLE)
     assert "Applied Platt scaling to prob_b: 200 rows" in dropped(TABLE.drop(columns="label"))
     assert [button.proto.label for button in app.main.get("download_button")] == [
         "Predictions (CSV)"

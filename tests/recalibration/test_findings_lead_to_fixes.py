@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 from calibcore import InputError, fit_recalibrator, read
+from calibcore.analysis import Study
 from calibcore.display.recalibration import text as words
 from calibcore.recalibration import cells
 from calibcore.recalibration.afterwards import afterwards
@@ -86,8 +87,14 @@ def test_a_drift_that_goes_on_is_scored_forward_and_shipped_for_the_last_month()
     shipped, truth = comparison.refit().apply(expit(LOGITS)), expit(LOGITS + shift)
     assert shipped[MONTH == 23].mean() == pytest.approx(truth[MONTH == 23].mean(), abs=0.05)
     assert comparison.drift.speed == pytest.approx(0.15 * 0.2, rel=0.25)
-    assert "5 points off within 2 months" in words.staleness(comparison)
+    assert "5 points off in about 1 month" in words.staleness(comparison)
     assert "still miscalibrated" in words.calibrated_afterwards(after)
+
+
+def test_a_split_that_ignores_a_drift_says_so():
+    parts = np.where(MONTH < 20, "val", "test")
+    study = Study.of(dataset(0.15 * (MONTH - 13).clip(0), date=DATES, split=parts).table)
+    assert "split by time instead" in words.answer(study, study.compared()).outlook
 
 
 def test_a_fault_that_has_gone_gets_no_map():

@@ -1,6 +1,5 @@
 """A comparison of recalibrators in words."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -27,6 +26,7 @@ from calibcore.recalibration.afterwards import Afterwards, afterwards
 from calibcore.recalibration.applied import Applied
 from calibcore.recalibration.comparison import Veto
 from calibcore.recalibration.datasets import Offer
+from calibcore.recalibration.drift import changed_since
 from calibcore.recalibration.methods import NONE
 from calibcore.recalibration.result import Outcome
 
@@ -69,7 +69,12 @@ def answer(study: Study, comparison: Comparison) -> Answer:
         warnings = [f"{each.warning}. {each.advice}" for each in assessment.caveats if each.warning]
         rows = "the rows that followed each fit" if comparison.split.steps else "the held-out rows"
         verdict = calibrated_afterwards(replace(after, findings=()), study.view.event, rows)
-        sentences = [staleness(comparison), verdict, *warnings]
+        sentences = [
+            staleness(comparison),
+            verdict,
+            _unfollowed_drift(study, comparison),
+            *warnings,
+        ]
         is_mended = after.is_calibrated and not warnings and not _fails_its_test(comparison)
         outlook = " ".join(filter(None, sentences))
         tone: Tone = "good" if is_mended else "neutral"
@@ -170,18 +175,27 @@ def staleness(comparison: Comparison) -> str:
     fitted = f"The map is fitted on the rows from {drift.fitted_from} on."
     if not drift.speed:
         return f"{fitted} They show no clear trend yet, so check it again as outcomes arrive."
-    life = math.ceil(drift.stale_error / drift.speed)
-    within = f"a {drift.period}" if life == 1 else counted(life, drift.period)
+    life = round(drift.stale_error / drift.speed)
+    when = f"in about {counted(life, drift.period)}" if life else f"within a {drift.period}"
     return (
         f"{fitted} The true rates are moving by about {points(drift.speed)} a {drift.period}, so "
-        f"it will be {points(drift.stale_error)} off within {within}. Fit it again before then."
+        f"it will be {points(drift.stale_error)} off {when}. Fit it again before then."
     )
+
+
+def _unfollowed_drift(study: Study, comparison: Comparison) -> str:
+    """The user's own split is kept to, even where its fitting rows are out of date."""
+    if comparison.split.kind != "column":
+        return ""
+    since = changed_since(study.dataset, study.model, study.search_options)
+    advice = "For a map of the latest rows, split by time instead."
+    return f"Calibration changed at {since}, which your split ignores. {advice}" if since else ""
 
 
 def offer_question(offer: Offer) -> str:
     subject = "Is that column" if len(offer.columns) == 1 else "Are those columns"
     return (
-        f"A map that also uses {_names(offer.columns)} would lower the log loss by "
+        f"Also using {_names(offer.columns)} would lower the log loss by "
         f"{percent(offer.gain, 1)} more. {subject} known when predicting, and may you act on "
         f"{'it' if len(offer.columns) == 1 else 'them'}?"
     )
@@ -267,11 +281,11 @@ def applied_headline(applied: Applied, file_name: str) -> tuple[str, Tone]:
     return f"{file_name} improves these probabilities", "good" if is_mended else "neutral"
 
 
-def applied_reason(applied: Applied) -> str:
+def applied_reason(applied: Applied, subject: str) -> str:
     change = _from_to(applied.before, applied.after)
     event = "" if applied.recalibrator.kind == "binary" else None
     after = calibrated_afterwards(applied.afterwards, event, "these rows")
-    return f"The log loss goes {change}. {after}"
+    return f"For “{subject}”, the log loss goes {change}. {after}"
 
 
 def basis(comparison: Comparison) -> str:

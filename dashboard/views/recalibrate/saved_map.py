@@ -78,8 +78,8 @@ def _judged(application: Application, name: str, answer: DeltaGenerator) -> None
     found = applied(study.dataset, study.model, recalibrator, study.view_name, study.search_options)
     with answer:
         headline, tone = words.applied_headline(found, name)
-        subject = f"It is for “{recalibrator.task or study.model}”."
-        controls.answer(headline, f"{subject} {words.applied_reason(found)}", tone=tone)
+        reason = words.applied_reason(found, recalibrator.task or study.model)
+        controls.answer(headline, reason, *application.on_every_row.doubts, tone=tone)
     leaderboard.table([found.before, found.after], study)
     outcomes = [found.before.held_out, found.after.held_out]
     controls.panels(diagram_panels(outcomes, study.view_name, study.binning), "saved-map-diagrams")

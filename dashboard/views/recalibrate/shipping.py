@@ -91,6 +91,8 @@ def _downloads(recalibrator: Recalibrator, dataset: Dataset, predictions: Predic
         st.caption(f"In the CSV, {note}")
     arguments = "logits" if recalibrator.scale == "logit" else "probabilities"
     arguments += ", features" if recalibrator.map.columns else ""
+    if (origin := recalibrator.origin) and origin.form != "derived":
+        arguments = "data_frame"  # A column on its own would lose the scale that the map knows.
     st.caption("Apply it to new predictions, which need no labels:")
     st.code(f"calibcore apply {name}.json new.csv -o out.csv", language=None, wrap_lines=True)
     code = (
