@@ -11,7 +11,7 @@ import pytest
 import calibcore as cc
 from calibcore.reading import read
 
-DOC = (Path(__file__).parents[2] / "docs" / "input-files.md").read_text(encoding="utf-8")
+DOC = (Path(__file__).parents[2] / "docs/reference/input-files.md").read_text(encoding="utf-8")
 QUERY = re.search(r"```sql\n(.*?)```", DOC, re.DOTALL)[1]
 
 
