@@ -40,7 +40,7 @@ class Application:
     def on_every_row(self) -> Recalibrated:
         """Whether or not it has a label."""
         analysis = self.study.analysis
-        options = replace(analysis.reading, need_labels=False)
+        options = replace(analysis.reading, need_labels=False, horizon=None)
         return self._in(read(self.study.files, analysis.files, options))
 
     @cached_property
@@ -172,10 +172,12 @@ def _as_fitted(options: ReadOptions, fitted: Recalibrator, sheet: Sheet) -> Read
     known: dict[str, Any] = {}
     if origin:
         model = _own_rows(fitted, "model")
-        known["scale"] = origin.scale
+        known |= {"scale": origin.scale, "survival": origin.survival}
         known["model_by"] = model.column if model and model.column in sheet.frame else None
         if not options.outcome and not options.labels and set(origin.label) <= set(sheet.frame):
             known["label"] = origin.label
+        if origin.follow_up in sheet.frame and options.follow_up != "":
+            known |= {"follow_up": origin.follow_up, "horizon": origin.horizon}
     if len(columns) > 1:
         classes = dict(zip(columns, fitted.column_order, strict=True))
         columns = tuple(name for name in sheet.frame if name in classes)
@@ -187,9 +189,8 @@ def _as_fitted(options: ReadOptions, fitted: Recalibrator, sheet: Sheet) -> Read
     else:
         options = replace(options, score=columns, classes=())
         known["meaning"] = "top-label" if fitted.kind == "confidence" else "positive"
-    if fitted.kind == "binary" and not (
-        known.get("multi_label") or options.follow_up or options.survival
-    ):
+    is_censored = options.follow_up or options.survival or known.get("survival")
+    if fitted.kind == "binary" and not (known.get("multi_label") or is_censored):
         known["positive"] = fitted.classes[-1]
     unset = {name: v for name, v in known.items() if getattr(options, name) in (None, (), False)}
     return replace(options, **unset)

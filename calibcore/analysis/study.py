@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 from calibcore.analysis import caveats
 from calibcore.analysis.files import Disk, Files, named, parsed, read, shelved
@@ -30,7 +30,6 @@ from calibcore.reading.formats.detection import FileLike
 from calibcore.recalibration import Comparison
 from calibcore.recalibration.comparison import Veto
 from calibcore.recalibration.datasets import Setup, compare_in_dataset, fitting_findings
-from calibcore.recalibration.fitting import Settings
 from calibcore.shift import Shift, shift_between
 from calibcore.shift.datasets import WeightChoice
 
@@ -289,9 +288,9 @@ class Study:
         """None for a single case, which leaves nothing to hold out."""
         return None if self.predictions.n < 2 else self.compared()
 
-    def compared(self, **settings: Unpack[Settings]) -> Comparison:
+    def compared(self) -> Comparison:
         """The recalibrators, with the advice that every surface gives."""
-        comparison = compare_in_dataset(self.dataset, self.model, self.setup, **settings)
+        comparison = compare_in_dataset(self.dataset, self.model, self.setup)
         assessment = self.evaluation.assessment
         if comparison.chooser is None:
             return as_advised(comparison, assessment)

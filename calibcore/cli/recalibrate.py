@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from calibcore.analysis import Study
     from calibcore.display.recalibration.text import Answer
     from calibcore.recalibration import Comparison, Recalibrator
-    from calibcore.recalibration.fitting import Settings
 
 _fill = TextWrapper(100, break_on_hyphens=False).fill
 
@@ -30,7 +29,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("--method", metavar="NAME", help="fit this one on all rows, such as platt or isotonic")
     add("--save", metavar="MAP.json", help="write the map, for `apply` and `export`")
     add("--json", action="store_true", help="print strict JSON")
-    add("--prevalence", type=float, metavar="X", help="the rate for --method intercept to aim at")
+    add("--prevalence", type=float, metavar="X", help="shift the odds to this rate of events")
     add_settings(parser, "analysis", "findings", "recalibration")
 
 
@@ -39,12 +38,15 @@ def run(args: argparse.Namespace) -> int:
     from calibcore.errors import CalibcoreError, InputError
     from calibcore.recalibration.saving import to_json
 
-    study = study_from(args) if args.prevalence is None else _with_any_labels(study_from(args))
+    study = study_from(args)
+    if args.prevalence is not None:
+        study, args.method = _with_any_labels(study), args.method or "intercept"
     inputs = *study.analysis.inputs, args.analysis
     if args.save:
         check_output(args.save, inputs)
     if args.method and (args.fit_where or args.score_where or args.fit_file or args.split):
-        raise InputError("--method fits on every row of FILE. To fit on some of them, use --where.")
+        flag = "--method" if args.prevalence is None else "--prevalence"
+        raise InputError(f"{flag} fits on every row of FILE. To fit on some of them, use --where.")
     maps, reports, paragraphs = [], [], []
     for each in (tasks := study.of_each_task):
         try:
@@ -73,27 +75,24 @@ def run(args: argparse.Namespace) -> int:
 def _fitted(study: Study, args: argparse.Namespace) -> tuple[Recalibrator, object, list[str]]:
     """One task's map, its JSON and its paragraphs."""
     from calibcore.display.recalibration import text as words
-    from calibcore.recalibration import fit_recalibrator
     from calibcore.recalibration.afterwards import afterwards
     from calibcore.recalibration.datasets import feature_cases, offer
+    from calibcore.recalibration.fitting import Fitter
 
     predictions = chosen_model(study.dataset, study.analysis.model)
     study = study.edited(model=predictions.name)
     dataset, binning, setup = study.dataset, study.binning, study.setup
-    settings: Settings = setup.settings | {
-        "n_bins": binning.n_bins,
-        "closed": binning.closed,
-        "prevalence": args.prevalence,
-    }
     notes = [*dataset.notes, *setup.notes]
     report: dict[str, object] = {"task": study.task, "model": predictions.name, "notes": notes}
     if args.method:
         features = feature_cases(dataset, predictions, setup).features
-        recalibrator = fit_recalibrator(args.method, predictions, features=features, **settings)
+        options = replace(setup.options, n_bins=binning.n_bins, closed=binning.closed)
+        fitter = Fitter(predictions, features, replace(options, prevalence=args.prevalence))
+        recalibrator = fitter.fit(args.method)
         paragraphs, described = [], recalibrator.describe()
     else:
         assessment = study.evaluation.assessment
-        comparison = study.compared(**settings)
+        comparison = study.compared()
         answer = words.answer(study, comparison)
         after = afterwards(comparison, dataset, study.view_name, setup.search)
         paragraphs = _summary(study, comparison, answer)

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,19 +42,23 @@ class Category:
     levels: tuple[str, ...]
 
     def codes(self, values: pd.Series) -> Ints:
-        """Positions in `levels`, and -1 for any other or missing value."""
-        codes, seen = factorized(values)
-        return np.append(level_codes(seen, self.levels), -1)[codes]
+        return level_codes(values, self.levels)
 
     def terms(self, values: pd.Series) -> Bools:
         """(rows, levels)"""
         return self.codes(values)[:, None] == np.arange(len(self.levels))
 
 
-def level_codes(cells: Iterable[object], levels: Sequence[str]) -> Ints:
-    """Each cell's position in `levels`, however it is padded or typed; -1 for any other."""
-    known, texts = spellings(levels), map(class_name, cells)
-    return np.array([known.get(text, known.get(text.strip(), -1)) for text in texts], np.intp)
+def level_codes(cells: Any, levels: Sequence[str]) -> Ints:
+    """Each cell's position in `levels`, however it is padded or typed; -1 if other or missing."""
+    known, (codes, texts) = spellings(levels), distinct_texts(cells)
+    return np.array([*(known.get(text, known.get(text.strip(), -1)) for text in texts), -1])[codes]
+
+
+def distinct_texts(cells: Any) -> tuple[Ints, list[str]]:
+    """Each cell's position among the distinct values, or -1 if it is missing; and their texts."""
+    codes, seen = factorized(pd.Series(cells, copy=False))
+    return codes, list(map(class_name, seen))
 
 
 def spellings(levels: Sequence[str]) -> dict[str, int]:

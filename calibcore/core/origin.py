@@ -5,7 +5,7 @@ An exported module copies this code, so it uses numpy alone.
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -38,6 +38,11 @@ class Origin:
     """For one label of a multi-label model, its position in each list."""
     label: tuple[str, ...] = ()
     """The columns of outcomes, for judging the map on a later file."""
+    _: KW_ONLY
+    follow_up: str | None = None
+    """With censoring, the column of times, and then the time that the scores are for."""
+    horizon: float | None = None
+    survival: bool = False
 
     def is_in(self, table: Any) -> bool:
         found = (name_in(table, name) is not None for name in self.columns)
@@ -45,16 +50,14 @@ class Origin:
 
     def mapped(self, table: Any, features: Any, work: Callable[[Floats, Any], Floats]) -> Floats:
         """`work` on the table's scores, with NaN in the rows of another model or task."""
-        written = [self.numbers(cells) for cells in columns_of(table, self.columns).values()]
+        written = [self.numbers(np.asarray(c)) for c in columns_of(table, self.columns).values()]
         scores = written[0] if len(written) == 1 else np.column_stack(written)
         own = np.ones(len(scores), bool)
         for rows in self.rows:
-            cells = columns_of(table, [rows.column])[rows.column]
-            distinct, at = np.unique(cells.astype(str), return_inverse=True)
-            own &= level_codes(distinct, (rows.value,))[at] == 0
+            own &= level_codes(columns_of(table, [rows.column])[rows.column], (rows.value,)) == 0
         new = np.full(scores.shape, np.nan)
         features = {name: cells[own] for name, cells in features.items()}
-        new[own] = work(on_engine_scale(scores[own], self.scale), features or None)
+        new[own] = work(on_engine_scale(scores[own], self.scale), features)
         names = list(getattr(table, "columns", table))
         if len(written) > 1:
             return new[:, np.argsort([names.index(name_in(table, n)) for n in self.columns])]
@@ -80,10 +83,12 @@ def name_in(table: Any, name: str) -> Any:
 
 
 def columns_of(table: Any, names: Sequence[str]) -> dict[str, Any]:
+    """Arrays, which slice by position. Those of pandas keep their types, such as categories."""
     found = {name: name_in(table, name) for name in names}
     if missing := [name for name in names if found[name] is None]:
         raise InputError(f"This map needs the column {missing[0]!r}, which is missing.")
-    return {name: np.atleast_1d(np.asarray(table[own])) for name, own in found.items()}
+    cells = {name: table[own] for name, own in found.items()}
+    return {name: c.array if hasattr(c, "array") else np.atleast_1d(c) for name, c in cells.items()}
 
 
 def on_engine_scale(values: Floats, scale: FileScale) -> Floats:

@@ -13,6 +13,7 @@ from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.afterwards import Afterwards, findings_in
 from calibcore.recalibration.comparison import Comparison
+from calibcore.recalibration.contract import Options
 from calibcore.recalibration.datasets import feature_rows
 from calibcore.recalibration.groups import unknown_groups
 from calibcore.recalibration.methods import METHODS, NONE
@@ -48,6 +49,9 @@ class Recalibrated:
         is_same = ours.columns == theirs.columns if ours and theirs else name == fitted.model
         is_other = self.predictions.scores.ndim == 1 and not is_same
         other = [f"The map was fitted to {fitted.model!r}."] if is_other else []
+        asked = self.dataset.options.horizon
+        if ours and ours.horizon and asked not in (None, ours.horizon):
+            other.append(f"The map was fitted for a horizon of {ours.horizon:g}, not {asked:g}.")
         return other + unknown_groups(fitted.groups, self.features)
 
     def columns(self, task: str | None = None) -> dict[str, Floats]:
@@ -98,7 +102,7 @@ def applied(
     findings = findings_in(dataset, new, view_name, options)
     return Applied(
         recalibrator,
-        Comparison.of(split, {}, [NONE]).original,
+        Comparison.of(split, Options(), [NONE]).original,
         Result.of(METHODS[recalibrator.method], split, outcome.predictions(), outcome),
         Afterwards.of(recalibrator.method, new.view(view_name), findings, options.tolerance),
     )

@@ -25,7 +25,7 @@ from calibcore.numerics.arrays import Bools
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.contract import Options
 from calibcore.recalibration.drift import Drift
-from calibcore.recalibration.fitting import Fitter, Settings
+from calibcore.recalibration.fitting import Fitter
 from calibcore.recalibration.methods import METHODS, NONE, Method, method_named
 from calibcore.recalibration.overlap import refuse_identical_rows, shared_subjects_note
 from calibcore.recalibration.recalibrator import Recalibrator
@@ -72,7 +72,7 @@ class Comparison(Displayable):
 
     split: Split
     methods: tuple[Method, ...]
-    settings: Settings
+    options: Options
     notes: tuple[str, ...] = ()
     refits_on_all: bool = False
     veto: Veto | None = None
@@ -82,18 +82,13 @@ class Comparison(Displayable):
     finished: dict[str, Result | Failure] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, split: Split, settings: Settings, names: Sequence[str] | None = None) -> Comparison:
+    def of(cls, split: Split, options: Options, names: Sequence[str] | None = None) -> Comparison:
         """By default, of the methods that suit the data."""
-        Options(**settings)
-        if settings.get("prevalence") is not None:
-            raise InputError(
-                "A stated prevalence cannot be checked on these rows. Fit it on its own."
-            )
         predictions, unit = split.scored.predictions, split.scored.predictions.sampling.unit
         if split.kind == "folds" and predictions.n < 2:
             raise InputError("A comparison needs at least one row to fit on and one to hold out.")
         if names is None:
-            n_classes = 2 if settings.get("top_label") else len(predictions.classes)
+            n_classes = 2 if options.top_label else len(predictions.classes)
             names = [
                 method.name
                 for method in METHODS.values()
@@ -103,10 +98,10 @@ class Comparison(Displayable):
         chosen = {NONE, *(method_named(name).name for name in names)}
         methods, chooser = tuple(m for m in METHODS.values() if m.name in chosen), None
         if split.has_test_rows:
-            chooser = cls(Split("folds", split.fitting, split.fitting), methods, settings)
+            chooser = cls(Split("folds", split.fitting, split.fitting), methods, options)
         shared = split.shared_subjects
         notes = (shared_subjects_note(shared, unit),) if shared else ()
-        return cls(split, methods, settings, notes, chooser=chooser)
+        return cls(split, methods, options, notes, chooser=chooser)
 
     @memoised()
     def vetoed(self, veto: Veto | None, action: Action | None = None) -> Comparison:
@@ -235,7 +230,7 @@ class Comparison(Displayable):
 
     def _attempt(self, method: Method) -> Result | Failure:
         n_classes = len(self.split.scored.predictions.classes)
-        on_top_label = method.family == "curve" and self.settings.get("top_label")
+        on_top_label = method.family == "curve" and self.options.top_label
         if method.most_classes and n_classes > method.most_classes and not on_top_label:
             return Failure(
                 method,
@@ -265,7 +260,7 @@ class Comparison(Displayable):
         if len(cases.predictions) == 0:
             unit = cases.predictions.sampling.unit
             raise FitError(f"Holding out one {unit} leaves no other to fit on.")
-        options = replace(Options(**self.settings), prevalence=prevalence)
+        options = replace(self.options, prevalence=prevalence)
         return Fitter(cases.predictions, cases.features, options)
 
 
@@ -360,5 +355,4 @@ def compare_recalibrators(
         if mask.dtype != np.bool_ or mask.shape != (len(predictions),):
             raise InputError("fit_on is other predictions, or true or false for each row.")
         split = split_by_masks(cases, mask, ~mask)
-    settings = Settings(n_bins=n_bins, closed=closed, top_label=top_label, regularised=regularised)
-    return Comparison.of(split, settings, methods)
+    return Comparison.of(split, Options(n_bins, closed, top_label, regularised), methods)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -34,9 +34,13 @@ class Map(Saved, ABC):
         return True
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that it needs besides the scores."""
+    def readers(self) -> tuple[Any, ...]:
+        """Its parts that read a `column` besides the scores. Those for groups have `levels`."""
         return ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(part.column for part in self.readers))
 
 
 class BinaryMap(Map):
@@ -101,6 +105,10 @@ class Training:
     def mass(self) -> Floats | None:
         return self.sampling.mass
 
+    @property
+    def features(self) -> dict[str, pd.Series]:
+        return {name: pd.Series(cells) for name, cells in (self.scores.features or {}).items()}
+
     @cached_property
     def binary(self) -> "BinaryTraining":
         """For the positive class of two, or the top label of more."""
@@ -151,9 +159,8 @@ class BinaryTraining:
         return pooled(self.log_odds, self.outcomes, self.mass)
 
     @property
-    def features(self) -> pd.DataFrame | None:
-        features = self.whole.scores.features
-        return None if features is None else features.iloc[self._open]
+    def features(self) -> dict[str, pd.Series]:
+        return {name: values.iloc[self._open] for name, values in self.whole.features.items()}
 
     @cached_property
     def view(self) -> View:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,7 +17,6 @@ from calibcore.numerics.memo import memoised
 from calibcore.recalibration.afterwards import findings_in
 from calibcore.recalibration.comparison import Comparison, split_by_masks
 from calibcore.recalibration.drift import changed_since, forward_split
-from calibcore.recalibration.fitting import Settings
 from calibcore.recalibration.overlap import checked_apart
 from calibcore.recalibration.result import Failure
 from calibcore.recalibration.setup import SCORES_ONLY as SCORES_ONLY
@@ -45,9 +44,7 @@ def feature_cases(dataset: Dataset, predictions: Predictions, setup: Setup) -> C
     return Cases(predictions, features)
 
 
-def compare_in_dataset(
-    dataset: Dataset, model: str, setup: Setup | None = None, **settings: Unpack[Settings]
-) -> Comparison:
+def compare_in_dataset(dataset: Dataset, model: str, setup: Setup | None = None) -> Comparison:
     """`compare_recalibrators` for one model. Every page with the same setup shares the result."""
     setup = setup or Setup()
     follows_drift = setup.split != "folds" and not setup.fit_on
@@ -55,14 +52,12 @@ def compare_in_dataset(
     # Keyed on what was found, so that a new tolerance or a refit does not fit everything again.
     options = replace(setup.search, tolerance=None, columns=None)
     plain = replace(setup, refit=False, groups=True, search=options)
-    comparison = _compare(dataset, model, plain, since, **setup.settings | settings)
+    comparison = _compare(dataset, model, plain, since)
     return _refitting(dataset, comparison) if setup.refit else comparison
 
 
 @memoised(keep=3)
-def _compare(
-    dataset: Dataset, model: str, setup: Setup, since: str | None, **settings: Unpack[Settings]
-) -> Comparison:
+def _compare(dataset: Dataset, model: str, setup: Setup, since: str | None) -> Comparison:
     cases = feature_cases(dataset, dataset.models[model], setup)
     rows, drift = chosen_rows(dataset, cases.predictions, setup), None
     scored, notes = cases if rows.scored.all() else cases.subset(rows.scored), list(rows.notes)
@@ -78,7 +73,7 @@ def _compare(
         split, drift = forward_split(dataset, scored, since, setup.search.period)
     else:
         split = Split("folds", scored, scored)
-    comparison = Comparison.of(split, settings)
+    comparison = Comparison.of(split, setup.options)
     return replace(comparison, notes=(*notes, *comparison.notes), drift=drift)
 
 
@@ -120,7 +115,7 @@ def offer(dataset: Dataset, comparison: Comparison, setup: Setup) -> Offer | Non
     if not (columns := tuple(dict.fromkeys(p.column for p in places if p.column in usable))):
         return None
     model, wider = comparison.split.scored.predictions.name, replace(setup, features=columns)
-    choosing = compare_in_dataset(dataset, model, wider, **comparison.settings).choosing
+    choosing = compare_in_dataset(dataset, model, wider).choosing
     with_columns = [method.name for method in choosing.methods if method.needs_features]
     chosen = choosing.choice_among([comparison.recommended, *with_columns]).result
     without = choosing.result(comparison.recommended)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from calibcore.core.arguments import as_predictions
@@ -26,17 +25,7 @@ from calibcore.recalibration.methods.logistic import Platt, shift_to_match
 from calibcore.recalibration.methods.none import Identity
 from calibcore.recalibration.methods.shared.per_class import ClassFitError
 from calibcore.recalibration.recalibrator import Recalibrator
-from calibcore.recalibration.scores import ModelScores
-
-
-class Settings(TypedDict, total=False):
-    """The fields of `Options`, as keywords."""
-
-    n_bins: int
-    closed: Closed
-    top_label: bool
-    regularised: bool
-    prevalence: float | None
+from calibcore.recalibration.scores import ModelScores, feature_arrays, ordered_scores
 
 
 def fit_recalibrator(
@@ -128,7 +117,7 @@ class Fitter(Memoising):
     """Fits any methods to the same rows. They share logarithms, sorting and each other's fits."""
 
     predictions: Predictions
-    features: pd.DataFrame | None = None
+    features: Any = None
     options: Options = field(default_factory=Options)
 
     def fit(self, name: str) -> Recalibrator:
@@ -170,8 +159,12 @@ class Fitter(Memoising):
     @memoised()
     def _scores(self, on_top_label: bool) -> ModelScores:
         clip = _fit_clip(self.predictions, on_top_label)
-        order = natural_order(self.predictions)
-        return ModelScores.of(self.predictions, order, clip, self.features)
+        features = {} if self.features is None else self.features
+        if not isinstance(features, dict) and not hasattr(features, "columns"):
+            raise InputError("features must be a data frame or a dict, so that columns have names.")
+        names = getattr(features, "columns", features)
+        columns = feature_arrays(features, list(map(str, names)), len(self.predictions))
+        return ordered_scores(self.predictions, natural_order(self.predictions), clip, columns)
 
     @memoised()
     def _training(self, on_top_label: bool) -> Training:

@@ -1,14 +1,13 @@
 """The groups that a map was fitted on, and a count of new rows that are in none of them."""
 
-import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from calibcore.core.encoding import level_codes
+from calibcore.core.encoding import distinct_texts, level_codes
 from calibcore.core.origin import columns_of
 from calibcore.core.table_columns import commonest_levels
 from calibcore.core.validation import class_name
@@ -29,47 +28,29 @@ class KnownGroups(Saved, tag="known-groups"):
     """A blank stands for a missing value."""
 
 
-def known_groups(fitted: Map, features: pd.DataFrame | None = None) -> tuple[KnownGroups, ...]:
+def known_groups(fitted: Map, features: dict[str, Any] | None = None) -> tuple[KnownGroups, ...]:
     """Without the fitting rows, only the values that the map corrects are known."""
     known: dict[str, set[str]] = {}
-    for column, levels in _levels(fitted):
-        known.setdefault(column, set()).update(levels)
-    for column, values in known.items() if features is not None else ():
-        codes, seen = commonest_levels(features[column], _MOST_KNOWN)  # type: ignore[index]
-        values.update(map(class_name, seen), [""] if codes.min() < 0 else [])
+    for part in filter(lambda part: hasattr(part, "levels"), fitted.readers):
+        known.setdefault(part.column, set()).update(part.levels)
+    for column, cells in (features or {}).items():
+        if column in known:
+            codes, seen = commonest_levels(pd.Series(cells), _MOST_KNOWN)
+            known[column].update(map(class_name, seen), [""] if codes.min() < 0 else [])
     return tuple(KnownGroups(column, tuple(sorted(values))) for column, values in known.items())
-
-
-def _levels(part: Any) -> Iterator[tuple[str, tuple[str, ...]]]:
-    if hasattr(part, "levels"):
-        yield part.column, part.levels
-    elif is_dataclass(part):
-        yield from _levels(tuple(getattr(part, field.name) for field in fields(part)))
-    elif isinstance(part, tuple):
-        for each in part:
-            yield from _levels(each)
 
 
 def unknown_groups(groups: Sequence[KnownGroups], features: Any) -> list[str]:
     """A sentence for each column that holds other values."""
     sentences = []
     for known in groups:
-        cells = columns_of(features, [known.column])[known.column]
-        sizes: Counter[str] = Counter()
-        for cell, size in Counter(cells.tolist()).items():
-            text = class_name(cell)
-            sizes["" if text.strip() in _MISSING and text not in known.values else text] += size
-        codes = level_codes(sizes, known.values)
-        new = Counter({text: sizes[text] for text, at in zip(sizes, codes, strict=True) if at < 0})
-        if new:
+        codes, seen = distinct_texts(columns_of(features, [known.column])[known.column])
+        texts = ["" if t.strip() in _MISSING and t not in known.values else t for t in ["", *seen]]
+        is_new = level_codes(texts, known.values) < 0
+        if (sizes := np.bincount(codes + 1, minlength=len(texts)) * is_new).any():
             sentences.append(
-                f"In {new.total():,} of {len(cells):,} rows, {known.column!r} has a value that the "
-                f"map does not know, most often {new.most_common(1)[0][0] or 'a blank'!r}. They "
+                f"In {sizes.sum():,} of {len(codes):,} rows, {known.column!r} has a value that the "
+                f"map does not know, most often {texts[sizes.argmax()] or 'a blank'!r}. They "
                 "get no correction for that column."
             )
     return sentences
-
-
-def warn_of_unknown(groups: Sequence[KnownGroups], features: Any) -> None:
-    for sentence in unknown_groups(groups, features):
-        warnings.warn(sentence, stacklevel=3)

@@ -1,6 +1,7 @@
 """A fitted recalibrator: apply it to other predictions of the same kind, save it, open it."""
 
 import json
+import warnings
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
@@ -16,18 +17,23 @@ from calibcore.core.origin import Origin, columns_of
 from calibcore.core.phrases import counted, listed
 from calibcore.core.predictions import PredictionKind, Predictions, Scale
 from calibcore.core.result import Displayable
-from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE, as_scores
+from calibcore.core.validation import (
+    RANGE_TOLERANCE,
+    ROW_SUM_TOLERANCE,
+    as_scores,
+    checked_logits,
+    checked_probabilities,
+)
 from calibcore.errors import InputError
-from calibcore.numerics.arrays import Floats, by_class
+from calibcore.numerics.arrays import Floats, Ints, by_class
 from calibcore.recalibration import saving
 from calibcore.recalibration.contract import Map, calibrated
-from calibcore.recalibration.groups import KnownGroups, known_groups, warn_of_unknown
+from calibcore.recalibration.groups import KnownGroups, known_groups, unknown_groups
 from calibcore.recalibration.matching import class_order, column_classes
-from calibcore.recalibration.methods import method_named
-from calibcore.recalibration.methods.none import Identity
+from calibcore.recalibration.methods import NONE, method_named
 from calibcore.recalibration.methods.temperature import Temperature
 from calibcore.recalibration.saving import require
-from calibcore.recalibration.scores import ModelScores, by_blocks
+from calibcore.recalibration.scores import ModelScores, by_blocks, feature_arrays, ordered_scores
 
 # Larger single-precision matrices stay in single precision, to halve the result's memory.
 _MOST_DOUBLE_VALUES = 1 << 24
@@ -126,19 +132,40 @@ class Recalibrator(Displayable):
         array([[0.75, 0.25],
                [0.25, 0.75]])
         """
-        if isinstance(other, Predictions):
-            return self._applied(other, features)
-        if self.origin and self.origin.is_in(other):
-            others = columns_of(other if features is None else features, self.map.columns)
-            return self.origin.mapped(other, others, self.apply)
-        shape = np.shape(other)
+        if not isinstance(other, Predictions):
+            return self.on_arrays(other, features)
+        order = self._class_order(other)
+        if self.method == NONE:
+            return other
+        columns = feature_arrays(features, self.map.columns, len(other))
+        given = ordered_scores(other, order, self.clip, columns)
+        new = self._mapped(given, order)
+        masked = None if given.masked is None else given.masked[:, np.argsort(order)]
+        return replace(other, scale="probability", scores=new, masked=masked, origin=None)
+
+    def on_arrays(self, values: Any, features: Any) -> Floats:
+        """Recalibrate an array or a table. The library and an exported module both run this."""
+        if self.origin and self.origin.is_in(values):
+            others = columns_of(values if features is None else features, self.map.columns)
+            return self.origin.mapped(values, others, self.on_arrays)
+        shape = np.shape(values)
         if shape[:1] == (0,):
             return np.empty(shape)
-        new = self._applied(self._as_predictions(other), features).probabilities
-        warn_of_unknown(self.groups, features)
-        return np.array(new, copy=isinstance(self.map, Identity) or None).reshape(shape)
+        scores, top = self._checked(values)
+        if self.method == NONE:
+            return np.array(ModelScores(scores, self.scale, self.clip).probabilities).reshape(shape)
+        columns, order = feature_arrays(features, self.map.columns, len(scores)), [0, 1]
+        for sentence in unknown_groups(self.groups, columns):
+            warnings.warn(sentence, stacklevel=3)
+        if top is not None:
+            order = list(map(column_classes(values, self.column_order).index, self.classes))
+            scores = scores if order == sorted(order) else scores.take(order, 1)
+            top = np.argsort(order)[top]
+        given = ModelScores(scores, self.scale, self.clip, None, columns, top)
+        return self._mapped(given, order).reshape(shape)
 
-    def _as_predictions(self, values: ArrayLike) -> Predictions:
+    def _checked(self, values: ArrayLike) -> tuple[Floats, Ints | None]:
+        """The scores and, where they have several columns, each row's top one."""
         is_one_row = np.ndim(values) == (self.kind == "multiclass")
         scores = as_scores(np.expand_dims(values, 0) if is_one_row else values)
         origin = self.origin
@@ -159,26 +186,16 @@ class Recalibrator(Displayable):
                 "This map was fitted to logits, but these look like probabilities. If they are "
                 "logits, pass Predictions.from_logits(None, scores)."
             )
-        if self.kind == "confidence":
-            return Predictions.from_confidence(None, scores, scale=self.scale)
-        build = Predictions.from_logits if self.scale == "logit" else Predictions.from_probabilities
-        classes = self.classes if scores.ndim == 1 else column_classes(values, self.column_order)
-        return build(None, scores, classes=classes, positive=self.classes[-1], name=self.model)
+        return (checked_logits if self.scale == "logit" else checked_probabilities)(scores)
 
     @property
     def column_order(self) -> tuple[str, ...]:
         """The classes as they stood in the fitted array."""
         return self.classes[::-1] if self.positive_first else self.classes
 
-    def _applied(self, other: Predictions, features: Any) -> Predictions:
-        order = self._class_order(other)
-        if isinstance(self.map, Identity):
-            return other
-        if hasattr(features, "columns") or isinstance(features, dict):
-            is_ready = isinstance(features, pd.DataFrame) and {*self.map.columns} <= {*features}
-            features = features if is_ready else columns_of(features, self.map.columns) or None
-        given = ModelScores.of(other, order, self.clip, features)
-        scores, back = other.scores, np.argsort(order)
+    def _mapped(self, given: ModelScores, order: list[int]) -> Floats:
+        """New probabilities, with each of the map's classes back at its place in `order`."""
+        scores, back = given.scores, np.argsort(order)
         is_reordered = order != sorted(order)
 
         def block(at: slice) -> Floats:
@@ -188,9 +205,7 @@ class Recalibrator(Displayable):
             return by_class(new)[:, back] if is_reordered else by_class(new)
 
         is_large = scores.ndim == 2 and scores.size > _MOST_DOUBLE_VALUES and scores.itemsize < 8
-        new = by_blocks(block, scores.shape, np.float32 if is_large else np.float64)
-        masked = None if given.masked is None else given.masked[:, back]
-        return replace(other, scale="probability", scores=new, masked=masked, origin=None)
+        return by_blocks(block, scores.shape, np.float32 if is_large else np.float64)
 
     def _class_order(self, other: Predictions) -> list[int]:
         """Where each of the map's classes stands in `other`."""

@@ -1,17 +1,17 @@
 """Scores as a map sees them: in the map's class order, and on whichever scale it asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import DTypeLike
 from scipy.special import expit
 
-from calibcore.core.encoding import Category
+from calibcore.core.encoding import distinct_texts, level_codes
 from calibcore.core.log_odds import Clip
+from calibcore.core.origin import columns_of
 from calibcore.core.predictions import Predictions, Scale
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Array, Bools, Floats, Ints, map_blocks, take
@@ -45,29 +45,16 @@ class ModelScores:
     clip: Clip
     absent: Bools | None = None
     """Masked probabilities. Logits mark theirs with -inf."""
-    features: pd.DataFrame | None = None
+    features: dict[str, Any] | None = None
+    """An array for each column that the map may read."""
     known_top: Ints | None = None
     """Each row's top column, where validation has already found it."""
-
-    @classmethod
-    def of(
-        cls, predictions: Predictions, order: list[int], clip: Clip, features: Any
-    ) -> "ModelScores":
-        """`order` gives the position in `predictions.classes` of each of the map's classes."""
-        features = None if features is None else _as_frame(features)
-        if features is not None and len(features) != len(predictions):
-            raise InputError(
-                f"There are {len(predictions):,} predictions, but {len(features):,} feature rows."
-            )
-        scores, masked = in_order(predictions, order)
-        top = np.argsort(order)[predictions.predicted] if len(order) > 2 else None
-        return cls(scores, predictions.scale, clip, masked, features, top)
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, at: Array | slice) -> "ModelScores":
-        features = None if self.features is None else self.features.iloc[at]
+        features = self.features and {name: cells[at] for name, cells in self.features.items()}
         absent, top = take(self.absent, at), take(self.known_top, at)
         return ModelScores(self.scores[at], self.scale, self.clip, absent, features, top)
 
@@ -193,36 +180,39 @@ class BinaryScores:
 
 @dataclass(frozen=True, eq=False)
 class FeatureColumns:
-    """The other columns of the rows, as arrays."""
+    """The rows' other columns, read as numbers or as groups."""
 
-    table: pd.DataFrame | None
+    table: Any
 
     def numbers(self, column: str) -> Floats:
         """NaN where a value is missing."""
-        values = self._values(column)
-        numbers = pd.to_numeric(values, errors="coerce")
-        if (text := values[numbers.isna() & values.notna() & (values != "")]).size:
+        if (cells := np.asarray(self.table[column])).dtype.kind in "biuf":
+            return cells.astype(np.float64)
+        codes, texts = distinct_texts(cells)
+        try:
+            return np.array([*(float(text or "nan") for text in texts), np.nan])[codes]
+        except ValueError as error:
             raise InputError(
                 f"The column {column!r} held numbers when the map was fitted, "
-                f"but here it holds {text.iloc[0]!r}."
-            )
-        return numbers.to_numpy(np.float64, na_value=np.nan)
+                f"but here it holds {str(error).partition(': ')[2]}."
+            ) from None
 
     def codes(self, column: str, levels: tuple[str, ...]) -> Ints:
-        """Positions in `levels`, and -1 for any other or missing value."""
-        return Category(levels).codes(self._values(column))
-
-    def _values(self, column: str) -> pd.Series:
-        if self.table is None or column not in self.table:
-            raise InputError(f"This map needs the column {column!r}, which is missing.")
-        return self.table[column]
+        return level_codes(self.table[column], levels)
 
 
-def _as_frame(features: Any) -> pd.DataFrame:
-    """From a pandas or polars frame, or a dict of columns."""
-    if isinstance(features, pd.DataFrame):
-        return features.rename(columns=str)
-    names = features if isinstance(features, dict) else getattr(features, "columns", None)
-    if names is None:
-        raise InputError("features must be a data frame or a dict, so that each column has a name.")
-    return pd.DataFrame({str(name): np.asarray(features[name]) for name in names})
+def feature_arrays(features: Any, names: Sequence[str], n_rows: int) -> dict[str, Any]:
+    """The named columns of a pandas or polars frame, or of a dict."""
+    columns = columns_of(features, names)
+    if other := [len(cells) for cells in columns.values() if len(cells) != n_rows]:
+        raise InputError(f"There are {n_rows:,} predictions, but {other[0]:,} feature rows.")
+    return columns
+
+
+def ordered_scores(
+    predictions: Predictions, order: list[int], clip: Clip, features: dict[str, Any]
+) -> ModelScores:
+    """`order` gives the position in `predictions.classes` of each of the map's classes."""
+    scores, masked = in_order(predictions, order)
+    top = np.argsort(order)[predictions.predicted] if len(order) > 2 else None
+    return ModelScores(scores, predictions.scale, clip, masked, features, top)

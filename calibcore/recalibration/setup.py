@@ -11,7 +11,7 @@ from calibcore.core.phrases import counted
 from calibcore.core.predictions import Predictions
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.numerics.arrays import Bools
-from calibcore.recalibration.fitting import Settings
+from calibcore.recalibration.contract import Options
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Setup:
     """For the findings that the comparison follows."""
 
     @property
-    def settings(self) -> Settings:
-        return Settings(top_label=self.top_label, regularised=self.regularised)
+    def options(self) -> Options:
+        return Options(top_label=self.top_label, regularised=self.regularised)
 
     @property
     def notes(self) -> list[str]:

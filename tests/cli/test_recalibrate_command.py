@@ -108,7 +108,7 @@ def test_a_prevalence_uses_the_labels_that_evaluate_finds(run):
     write("bare.csv", prob=P)
     routes = {"found": "odd.csv", "told": "odd.csv --label defaulted", "bare": "bare.csv"}
     for name, more in routes.items():
-        run(f"recalibrate {more} --method intercept --prevalence 0.05 --save {name}")
+        run(f"recalibrate {more} --prevalence 0.05 --save {name}")
     found, told, bare = map(load_recalibrator, routes)
     assert found.map == told.map != bare.map
     assert bare.apply(P).mean() == pytest.approx(0.05)

@@ -21,7 +21,8 @@ def test_an_array_gives_what_its_predictions_do_after_saving_and_pickling(name, 
     fitted.save(tmp_path / "map.json")
     for copy in (load_recalibrator(tmp_path / "map.json"), pickle.loads(pickle.dumps(fitted))):
         new = copy.apply(old.scores)
-        assert np.array_equal(new, fitted.apply(old).probabilities)
+        # Left alone, `Predictions` take a softmax in the logits' own precision.
+        assert np.abs(new - fitted.apply(old).probabilities).max() <= 1e-7 * (name == "none")
         assert not np.shares_memory(new, old.scores)
 
 

@@ -132,7 +132,7 @@ def test_a_missing_or_impossible_score_gives_no_probability(kind, bad):
     fitted = replace(fit_recalibrator("platt", KINDS[kind]), model="p")
     rows = DATABASE.sql(f"SELECT {to_sql(fitted)} FROM (VALUES (NULL), ({bad})) t(p)").fetchall()
     assert rows == [(None,), (None,)]
-    with pytest.raises(ValueError, match="must"):
+    with pytest.raises(ValueError, match="Impossible scores"):
         exported(fitted)([0.5, np.nan])
 
 

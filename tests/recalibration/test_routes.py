@@ -1,6 +1,7 @@
 """A map that was fitted on a table gives the same numbers on that table by every route."""
 
 import json
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,13 @@ def test_a_blank_that_sqlite_holds_as_text_is_no_score(run):
         to_sql(fitted, dialect="sqlite"), pd.DataFrame({"prob": ["", "0.9"]}), {}
     )
     assert values == pytest.approx([np.nan, float(fitted.apply(0.9))], nan_ok=True)
+
+
+def test_sqlite_refuses_a_table_without_the_fitted_column(run):
+    shipped(run, pd.DataFrame({"label": Y, "prob": P}), "--method platt")
+    sql = to_sql(load_recalibrator("map.json"), dialect="sqlite")
+    with pytest.raises(sqlite3.OperationalError, match="no such column: prob"):
+        sqlite3.connect(":memory:").execute(f"SELECT {sql} FROM (SELECT 0.5 AS other)")
 
 
 def test_small_percentages_stay_percentages_and_an_array_holds_probabilities(run):

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 
 from calibcore.recalibration.export.source import SourceBundle
-from calibcore.recalibration.export.standalone import STAND_INS, Calibrator
+from calibcore.recalibration.export.stand_ins import STAND_INS
 from calibcore.recalibration.recalibrator import Recalibrator
 
 _WIDTH = 96
@@ -19,7 +19,6 @@ Call `calibrate`, at the end.
 {source}
 
 
-MODEL = {model!a}
 CALIBRATOR = {calibrator}
 
 
@@ -28,29 +27,20 @@ def calibrate(scores, features=None):
 
     `scores` holds {scale}, of shape {shape}.{table}{features}
     """
-    return CALIBRATOR(scores, features)
+    return CALIBRATOR.on_arrays(scores, features)
 '''
 _SHAPES = {
     "binary": "(n,) for the positive class, CALIBRATOR.classes[1],\n    or (n, 2) in the order of "
-    "CALIBRATOR.columns",
-    "multiclass": "(n, K) in the order of CALIBRATOR.columns",
+    "CALIBRATOR.column_order",
+    "multiclass": "(n, K) in the order of CALIBRATOR.column_order",
     "confidence": "(n,) for the top label",
 }
 
 
 def to_python(recalibrator: Recalibrator) -> str:
     """The text of a module that defines `calibrate(scores)`. Users' names are only ever strings."""
-    calibrator = Calibrator(
-        recalibrator.column_order,
-        recalibrator.classes,
-        recalibrator.scale,
-        recalibrator.clip,
-        recalibrator.map,
-        recalibrator.origin,
-        recalibrator.groups,
-    )
-    bundle = SourceBundle(STAND_INS)
-    literal = _literal(calibrator, bundle)
+    bundle = SourceBundle(STAND_INS, "on_arrays")
+    literal = _literal(recalibrator, bundle)
     needs = "\n    `features` is a data frame or a dict, with the columns that the map names."
     origin, table = recalibrator.origin, ""
     if origin and origin.form != "derived":
@@ -58,11 +48,12 @@ def to_python(recalibrator: Recalibrator) -> str:
             "\n    Or it is a data frame or a dict with CALIBRATOR.origin.columns, as they stood in"
             f"\n    the fitted file: on the {origin.scale} scale."
         )
+    if origin and origin.horizon:
+        table += f"\n    The probabilities are for a horizon of {origin.horizon:g}."
     return _MODULE.format(
         table=table,
         summary=recalibrator.summary,
         source=bundle.text(),
-        model=recalibrator.model,
         calibrator=literal,
         scale="logits" if recalibrator.scale == "logit" else "probabilities",
         shape=_SHAPES[recalibrator.kind],

@@ -13,16 +13,16 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 class SourceBundle:
-    """A method is kept if any kept code names it. `stand_ins` replace globals, by their names."""
+    """The `entry` method, and any that kept code names. `stand_ins` replace globals by name."""
 
-    def __init__(self, stand_ins: Mapping[str, object]) -> None:
+    def __init__(self, stand_ins: Mapping[str, object], entry: str) -> None:
         self._stand_ins = stand_ins
         self._objects: dict[str, object] = {}
         self._imports: set[str] = set()
         self._constants: list[str] = []
         self._functions: list[ast.stmt] = []
         self._classes: dict[Any, dict[str, ast.stmt]] = {}
-        self._attributes = {"__call__", "__len__"}
+        self._attributes = {entry, "__call__", "__len__", "__getitem__"}
 
     def add(self, name: str, value: Any) -> None:
         value = self._stand_ins.get(name, value)
@@ -33,7 +33,7 @@ class SourceBundle:
         if isinstance(value, ModuleType):
             alias = f" as {name}" * (name != value.__name__)
             self._imports.add(f"import {value.__name__}{alias}")
-        elif isinstance(value, int | float | tuple):
+        elif isinstance(value, int | float | str | tuple | dict):
             self._constants.append(f"{name} = {value!r}")
         elif not value.__module__.startswith(_PACKAGE):
             alias = f" as {name}" * (name != value.__name__)

@@ -43,6 +43,9 @@ def expression(recalibrators: Sequence[Recalibrator], dialect: str) -> str:
         node.set("ignore_nulls", Dialect.get_or_raise(dialect).LEAST_GREATEST_IGNORES_NULLS)
     for power in list(whole.find_all(exp.Exp)) if dialect == "sqlite" else ():
         power.set("this", power.this.this.this)  # It needs no bounds, and has little room to nest.
+    for column in whole.find_all(exp.Column) if dialect == "sqlite" else ():
+        # SQLite takes a double-quoted name for a text if no column has it, and says nothing.
+        column.set("this", exp.Var(this="`{}`".format(column.name.replace("`", "``"))))
     return whole.sql(dialect, copy=False)
 
 

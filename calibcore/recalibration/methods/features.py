@@ -102,8 +102,8 @@ class FeatureLogistic(BinaryMap, tag="feature-logistic"):
         return expit(logits)
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(effect.column for effect in self.effects))
+    def readers(self) -> tuple[Effect, ...]:
+        return self.effects
 
     def describe(self, classes: Sequence[str]) -> str:
         clauses = filter(None, (effect.describe() for effect in self.effects))
@@ -113,9 +113,9 @@ class FeatureLogistic(BinaryMap, tag="feature-logistic"):
 
 def fit_features(training: BinaryTraining) -> FeatureLogistic:
     features, log_odds, mass = training.features, training.log_odds, training.mass
-    if features is None or features.shape[1] == 0:
+    if not features:
         raise FitError("it needs at least one column besides the score")
-    parts = [part for name in features.columns for part in _parts(name, features[name], training)]
+    parts = [part for name in features for part in _parts(name, features[name], training)]
     design: Floats = np.concatenate([log_odds[None], *(terms for terms, _ in parts)])
     penalty = np.concatenate([[0], np.full(len(design) - 1, _PENALTY)])
     fitted = fit_logistic(design.T, training.outcomes, mass, penalty=penalty).coefficients

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibcore.numerics.arrays import Floats
-from calibcore.recalibration.contract import Map, Method
+from calibcore.recalibration.contract import Map, Method, Training
 from calibcore.recalibration.scores import ModelScores
 
 
@@ -17,12 +17,16 @@ class Identity(Map, tag="identity"):
         return "The probabilities stay as they are."
 
 
+def fit_identity(training: Training) -> Identity:
+    return Identity()
+
+
 METHODS = (
     Method(
         "none",
         "Leave it alone",
         "Keeps the model's own probabilities.",
-        lambda _: Identity(),
+        fit_identity,
         order=0,
         parameters=0,
     ),

@@ -143,8 +143,8 @@ class GroupTemperature(Map, tag="group-temperature"):
             return row_softmax(scores.logits.astype(np.float64) / self.temperatures[codes, None])
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.column,)
+    def readers(self) -> tuple["GroupTemperature"]:
+        return (self,)
 
     def describe(self, classes: Sequence[str]) -> str:
         *own, overall = self.temperatures.tolist()
@@ -158,14 +158,13 @@ class GroupTemperature(Map, tag="group-temperature"):
 
 def fit_group_temperature(training: Training) -> GroupTemperature:
     """By the first column of groups. Each log temperature is drawn towards the overall one."""
-    features = training.scores.features
-    columns = () if features is None else features.items()
-    encoded = ((values, encoding(values, training.mass)) for _, values in columns)
-    groups = ((v, coded) for v, coded in encoded if isinstance(coded, Category) and coded.levels)
+    features = training.features
+    encoded = ((name, encoding(values, training.mass)) for name, values in features.items())
+    groups = ((n, coded) for n, coded in encoded if isinstance(coded, Category) and coded.levels)
     if (first := next(groups, None)) is None:
         raise FitError("it needs a column of groups besides the score")
-    values, coded = first
-    overall, codes = fit_temperature(training).temperature, coded.codes(values)
+    column, coded = first
+    overall, codes = fit_temperature(training).temperature, coded.codes(features[column])
     is_wrong = training.scores.logits.argmax(axis=1) != training.labels
     mistakes = training.sampling.weighted(is_wrong)
     temperatures = np.full(len(coded.levels) + 1, overall)
@@ -176,7 +175,7 @@ def fit_group_temperature(training: Training) -> GroupTemperature:
         with suppress(FitError):
             own = fit_temperature(rows).temperature
             temperatures[code] *= (own / overall) ** (n_wrong / (n_wrong + _PRIOR_MISTAKES))
-    return GroupTemperature(str(values.name), coded.levels, temperatures)
+    return GroupTemperature(column, coded.levels, temperatures)
 
 
 METHODS = (

@@ -31,8 +31,8 @@ class OneAgainstRest(Map, tag="one-against-rest"):
         return n_classes == len(self.curves) > 2
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for curve in self.curves for name in curve.columns))
+    def readers(self) -> tuple[Any, ...]:
+        return tuple(part for curve in self.curves for part in curve.readers)
 
     def describe(self, classes: Sequence[str]) -> str:
         text = f"A curve for each of {len(self.curves)} classes against the rest, then normalised."
@@ -67,8 +67,8 @@ class TopLabel(Map, tag="top-label"):
         return n_classes > 2
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return self.curve.columns
+    def readers(self) -> tuple[Any, ...]:
+        return self.curve.readers
 
     def describe(self, classes: Sequence[str]) -> str:
         return f"On the top label alone. {self.curve.describe(classes)}"
