@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from calibcore.analysis.applying import Application
@@ -34,7 +35,8 @@ def _done(applied: Recalibrated) -> list[str]:
     fitted, predictions = applied.recalibrator, applied.predictions
     method = METHODS[fitted.method]
     what = "the identity map" if method.name == "none" else in_a_sentence(method.title)
-    rows = counted(len(predictions), "row")
+    # A row of counts gives one prediction for each outcome.
+    rows = counted(int(np.count_nonzero(np.bincount(predictions.table_rows))), "row")
     line = f"Applied {what} to {fitted.task or predictions.name}: {rows}."
     if (origin := predictions.origin) and origin.scale != predictions.scale:
         line += f" They were read on the {origin.scale} scale."
