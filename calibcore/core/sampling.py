@@ -221,14 +221,27 @@ class Sampling:
         caution = n / (n - 1) * (stdtrit(n - 1, 0.975) / ndtri(0.975)) ** 2
         return float(max(min(caution * max(sandwich, kish), of_copies), 1))
 
-    def least_variance(self, influence: Floats) -> float:
-        """A floor for `variance`, since by luck no heavy row or large cluster may have erred."""
+    def least_variance(self, influence: Floats, labels: Array | None = None) -> float:
+        """A floor for `variance`, since by luck no heavy row or large cluster may have erred.
+
+        Where the label sets the weight, as after down-sampling, no luck decides which are heavy.
+        """
         if self.weights is None and self.clusters is None:
             return 0.0
-        variance = self.mean(influence**2) * self.weighted(np.ones(len(influence)), 2).sum()
+        if labels is not None and self.has_one_weight_for_each(labels):
+            variance = self.weighted(influence**2, 2).sum()
+        else:
+            variance = self.mean(influence**2) * self.weighted(np.ones(len(influence)), 2).sum()
         if self.clusters is None or not variance:
             return variance
         return variance * self.pair_sums(influence / np.abs(influence).max()).design_effect(0)[0]
+
+    def has_one_weight_for_each(self, labels: Array) -> bool:
+        if self.weights is None:
+            return False
+        codes, of_label = labels.astype(np.intp), np.zeros(int(labels.max()) + 1)
+        of_label[codes] = self.weights
+        return bool((of_label[codes] == self.weights).all())
 
     def effective_units(self, values: Floats) -> float:
         """How many equal, independent units hold the total of values that are never negative."""

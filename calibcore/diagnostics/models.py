@@ -194,7 +194,7 @@ def _change(views: Sequence[View], units: Sequence[Ints], *values: Floats) -> Es
     """The first view's mean value less the second's."""
     samplings = [view.source.sampling for view in views]
     if not units:
-        return mean_estimate(values[0] - values[1], samplings[0])
+        return mean_estimate(values[0] - values[1], samplings[0], views[0].source.outcomes)
     own, other = map(_unit_terms, values, samplings, units)
     return mean_estimate(own - other)
 

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from calibcore.core.sampling import PLAIN, Sampling
 from calibcore.core.view import View
 from calibcore.inference.outcome_weights import outcome_weights
-from calibcore.numerics.arrays import Floats, map_blocks
+from calibcore.numerics.arrays import Array, Floats, map_blocks
 from calibcore.numerics.memo import memoised
 
 Z95 = 1.959963984540054
@@ -85,7 +85,9 @@ def effective_rarer_count(view: View) -> float:
     return count
 
 
-def mean_estimate(values: Floats, sampling: Sampling = PLAIN) -> Estimate:
+def mean_estimate(
+    values: Floats, sampling: Sampling = PLAIN, labels: Array | None = None
+) -> Estimate:
     """A weighted mean, with a t interval stretched on the side of its long tail.
 
     Losses are skewed: a sample that misses the few large ones has a low mean and a low spread at
@@ -107,6 +109,6 @@ def mean_estimate(values: Floats, sampling: Sampling = PLAIN) -> Estimate:
         return Estimate(mean, mean, mean)
     quantile = stdtrit(2 * variance**2 / fourth, 0.975)
     stretch = third / variance * (2 * Z95**2 + 1) / 6
-    half_width = quantile * np.sqrt(max(variance, sampling.least_variance(deviations)))
+    half_width = quantile * np.sqrt(max(variance, sampling.least_variance(deviations, labels)))
     low, high = mean - half_width + min(stretch, 0), mean + half_width + max(stretch, 0)
     return Estimate(mean, float(low), float(high))

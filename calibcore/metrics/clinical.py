@@ -78,7 +78,7 @@ def observed_expected(view: View) -> Estimate:
     value = view.total(sums.EVENTS) / expected
     # A ratio errs by the mean of y - ratio × p, over the mean of p.
     errors = (rows.outcomes - value * rows.scores.astype(np.float64)) / expected
-    error = mean_estimate(errors * view.total(sums.MASS), rows.sampling)
+    error = mean_estimate(errors * view.total(sums.MASS), rows.sampling, rows.outcomes)
     assert error.low is not None and error.high is not None
     return Estimate(value, value + error.low, value + error.high).within(0).if_enough_outcomes(view)
 

@@ -134,7 +134,7 @@ def unseen_log_loss(predictions: Predictions) -> float:
 
 
 def _mean_loss(losses: Floats, predictions: Predictions) -> Estimate:
-    estimate = mean_estimate(losses, predictions.sampling)
+    estimate = mean_estimate(losses, predictions.sampling, predictions.labels)
     return estimate.within(0).if_enough_outcomes(predictions.view())
 
 

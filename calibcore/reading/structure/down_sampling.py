@@ -61,17 +61,24 @@ def _times(sampling: Sampling, factors: Floats) -> Sampling:
     return replace(sampling, weights=weights)
 
 
+def _evens_out(model: Predictions) -> bool:
+    """Whether the weights bring the classes' shares to within a tenth of each other."""
+    totals = np.bincount(model.known_labels, model.sampling.mass)
+    return bool(totals[totals > 0].min() > 0.9 * totals.max())
+
+
 def _ask_about_class_weights(dataset: Dataset, model: Predictions) -> None:
     """One weight for each class either undoes a sampling, or is left over from training.
 
-    Beside a stated share of negatives, the doubt is about a column that would count it twice.
+    A column that is used for its name is in doubt only where it would count a stated share of
+    negatives twice, or where it evens out the classes, as weights for training do.
     """
     options, used = dataset.options, dataset.roles.weight
-    if options.negatives_kept is not None:
-        names = [used] if used else []
+    if used or options.negatives_kept is not None:
+        names = [used] if used and (options.negatives_kept or _evens_out(model)) else []
     else:
         settled = {name.casefold() for name in (*options.ignore, *options.group, *options.label)}
-        free = [] if used else [n for n in dataset.table.columns if n.casefold() not in settled]
+        free = [name for name in dataset.table.columns if name.casefold() not in settled]
         names = [name for name in free if key(name) in ("weight", "weights")]
     for name in names:
         values = dataset.table[name].iloc[model.table_rows]

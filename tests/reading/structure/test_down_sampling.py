@@ -42,6 +42,18 @@ def test_the_rate_among_cases_that_cross_a_threshold_is_weighted():
     assert moved.events / moved.cases == pytest.approx(np.average(happened, weights=2 - happened))
 
 
+def test_intervals_are_as_wide_as_the_weighted_rows_vary():
+    result = cc.evaluate(cc.read(ROWS, negatives_kept=0.1).models["y_prob"])
+    y, p = ROWS["y_true"], ROWS["y_prob"]
+    ratios, losses = result.metric("observed_expected"), result.metric("brier")
+    for found, terms in (
+        (ratios, (y - ratios.value * p) / (WEIGHTS @ p)),
+        (losses, ((y - p) ** 2 - losses.value) / WEIGHTS.sum()),
+    ):
+        error = np.linalg.norm(WEIGHTS * terms)
+        assert found.high - found.low == pytest.approx(2 * 1.96 * error, rel=0.05)
+
+
 def test_no_gap_by_chance_is_more_than_is_possible():
     rows = pd.concat([ROWS, pd.DataFrame({"y_true": [1], "y_prob": [0.55]})])
     (model,) = cc.read(rows, negatives_kept=0.1).models.values()
@@ -70,6 +82,12 @@ def test_one_weight_for_each_class_is_asked_about(column, options):
     yes, no = (options | dict(answer.changes) for answer in question.value.answers)
     assert weights_of(rows, **yes).tolist() == WEIGHTS.tolist()
     assert np.array_equal(weights_of(rows, **no), WEIGHTS if options else None)
+
+
+def test_sample_weights_that_balance_the_classes_are_asked_about():
+    balanced = 1 / ROWS.groupby("y_true")["y_true"].transform("size")
+    with pytest.raises(Ambiguity, match="one value for each class"):
+        cc.read(ROWS.assign(sample_weight=balanced))
 
 
 def test_a_weight_that_is_a_measurement_raises_no_question():
