@@ -36,9 +36,9 @@ def say(text: str, *, small: bool = False) -> None:
     st.html(f'<p class="{style}">{html.escape(text)}</p>')
 
 
-def key_numbers(figures: Sequence[KeyNumber], key: str = "main") -> None:
+def key_numbers(figures: Sequence[KeyNumber]) -> None:
     """A row of large numbers, each over its interval or chance level."""
-    columns = st.container(key=f"figures-{key}").columns(len(figures))
+    columns = st.container(key="figures-main").columns(len(figures))
     for column, (label, value, notes, term) in zip(columns, figures, strict=True):
         column.metric(label, value, help=tooltip(term) if term else None)
         if notes:

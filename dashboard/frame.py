@@ -6,10 +6,10 @@ import streamlit as st
 
 from calibcore.display.theme import CHART_STYLE
 from calibcore.errors import CalibcoreError
-from dashboard import charts, session
-from dashboard.data import panel, problems
+from dashboard import charts, problems, session
+from dashboard.data import panel
+from dashboard.navigation import PAGES, WITHOUT_DATA, script_of
 from dashboard.sidebar import shared_settings
-from dashboard.views import PAGES, WITHOUT_DATA, script_of
 
 ASSETS = Path(__file__).with_name("assets")
 

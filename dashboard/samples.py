@@ -14,7 +14,7 @@ def bundled(name: str) -> Path:
 
 @dataclass(frozen=True)
 class Sample:
-    """Links hold the `title`. `target` is a second file, to compare with for shift."""
+    """Links hold the `key`. `target` is a second file, to compare with for shift."""
 
     key: str
     title: str

@@ -17,10 +17,10 @@ from calibcore.analysis.settings import SETTINGS
 from calibcore.analysis.text import AUTHORED, Query, as_texts, is_setting, to_query, with_query
 from calibcore.errors import InputError
 from calibcore.reading import RawFile, parse
+from dashboard.navigation import WITHOUT_DATA, script_of
 from dashboard.samples import SAMPLES
 from dashboard.server import COOKIE
 from dashboard.store import STORE, Project, Visitor, release_memory
-from dashboard.views import WITHOUT_DATA, script_of
 
 OPENING = "opened"
 

@@ -8,7 +8,9 @@ import streamlit as st
 
 from calibcore.core.roles import ModelColumns
 from calibcore.display.role_choices import OUTCOMES, SCORES
-from dashboard import session, widgets
+from calibcore.signals import CONFIDENCE_WORDS
+from calibcore.signals.words import confidence_words
+from dashboard import controls, session, widgets
 from dashboard.data.imports import Slot
 
 _WIDTH = 200
@@ -137,6 +139,35 @@ def of_signals(slot: Slot) -> None:
         )
         _choice(slot, "Embeddings", "embeddings", files | {name: name for name in slot.frames})
         _choice(slot, "Reference embeddings", "reference", {"": "None"} | files)
+    st.caption("What a confidence in words is worth. Edit, add or remove phrases.")
+    _word_editor(slot)
+
+
+def _word_editor(slot: Slot) -> None:
+    """Only what differs from the default table becomes an option."""
+    rows = list(confidence_words(slot.options.words).items())
+    value = st.column_config.NumberColumn(min_value=0.0, max_value=1.0, step=0.001, required=True)
+    edited = st.data_editor(
+        pd.DataFrame(rows, columns=["Phrase", "Probability"]),
+        key=f"words-{slot.key}-{hash((slot.names, slot.options.words))}",
+        num_rows="dynamic",
+        hide_index=True,
+        height=230,
+        row_height=controls.ROW_HEIGHT,
+        column_config={"Probability": value},
+    )
+    table = {phrase.strip().casefold(): float(p) for phrase, p in edited.dropna().to_numpy()}
+    changes = tuple(
+        (phrase, table.get(phrase))
+        for phrase in {**CONFIDENCE_WORDS, **table}
+        if phrase and table.get(phrase) != CONFIDENCE_WORDS.get(phrase)
+    )
+    st.button(
+        "Use these values",
+        key=f"use-words-{slot.key}",
+        disabled=dict(changes) == dict(slot.options.words),
+        on_click=lambda: slot.change(words=changes),
+    )
 
 
 def _choice(

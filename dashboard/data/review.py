@@ -20,7 +20,6 @@ from dashboard.data.column_table import column_table
 from dashboard.data.imports import Refused, Slot
 from dashboard.data.templates import TEMPLATES
 from dashboard.data.uploader import uploader
-from dashboard.data.word_editor import word_editor
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _PLAIN = re.compile(r"([^\W_]|[ ,%]|[.:](?=\d| )|-(?=\w)|(?<=[^\W_])_(?=[^\W_])|(?<= )[<>=](?= ))*")
@@ -115,8 +114,6 @@ def _tabs(slot: Slot) -> None:
         options.of_files(slot)
     with signals:
         options.of_signals(slot)
-        st.caption("What a confidence in words is worth. Edit, add or remove phrases.")
-        word_editor(slot)
     with files:
         names = listed((Path(file.name).name for file in slot.files), None, show=str)
         controls.say(f"Now reading {names}.")
@@ -129,14 +126,7 @@ def _templates(slot: Slot) -> None:
     st.caption("Most files open as they are. To start from scratch, fill in one of these.")
     cells = [cell for _ in range(0, len(TEMPLATES), 3) for cell in st.columns(3)]
     for cell, template in zip(cells, TEMPLATES, strict=False):
-        cell.download_button(
-            template.title,
-            template.text,
-            file_name=template.file,
-            key=f"template-{slot.key}-{template.file}",
-            mime="text/csv",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
-        cell.code("\n".join(template.text.splitlines()[:3]), language=None)
+        with cell:
+            key, contents = f"template-{slot.key}-{template.file}", partial(str, template.text)
+            controls.download(template.title, contents, template.file, key, type="tertiary")
+            st.code("\n".join(template.text.splitlines()[:3]), language=None)

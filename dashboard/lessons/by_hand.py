@@ -6,7 +6,7 @@ from calibcore.core.phrases import counted
 from calibcore.display.formats import bin_names
 from calibcore.inference.bins import BinTable, bin_table
 from calibcore.teaching.simulators import Distortion, whole_percentages
-from dashboard.figures.teaching import KEY, PROBABILITIES, diagram, truth_curve
+from dashboard.lessons.figures import KEY, PROBABILITIES, diagram, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 20

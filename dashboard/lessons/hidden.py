@@ -5,8 +5,18 @@ from calibcore.display.theme import BLUE, ORANGE, line
 from calibcore.inference.bins import bin_table
 from calibcore.metrics.classwise import ace, sce, tace
 from calibcore.teaching.simulators import swapped_runners_up, wavy, wavy_truth
-from dashboard.figures import teaching
-from dashboard.figures.teaching import PROBABILITIES, Panel, diagrams, truth_curve, truth_points
+from dashboard.lessons.figures import (
+    KEY,
+    PROBABILITIES,
+    Panel,
+    curves,
+    diagram,
+    diagrams,
+    dots,
+    level,
+    truth_curve,
+    truth_points,
+)
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 20_000
@@ -19,14 +29,14 @@ def _cancelling(run: Run, bins: int) -> Scene:
     table, truth = bin_table(model.predictions, n_bins=bins), model.true_error
     eces = [bin_table(model.predictions, n_bins=count).ece for count in BIN_COUNTS]
     by_bins = [
-        teaching.level(BIN_COUNTS, truth, "True error"),
+        level(BIN_COUNTS, truth, "True error"),
         line(BIN_COUNTS, eces, BLUE, name="ECE"),
-        teaching.dots([bins], [table.ece], ORANGE, "Your bins", size=14),
+        dots([bins], [table.ece], ORANGE, "Your bins", size=14),
     ]
     return Scene(
         [
-            teaching.diagram(table, _WAVES),
-            teaching.curves(by_bins, "Bins", "Error", log_ticks=(3, 5, 10, 20, 40)),
+            diagram(table, _WAVES),
+            curves(by_bins, "Bins", "Error", log_ticks=(3, 5, 10, 20, 40)),
         ],
         "Opposite errors cancel inside a bin."
         if table.ece < 0.8 * truth
@@ -37,7 +47,7 @@ def _cancelling(run: Run, bins: int) -> Scene:
         model.to_frame(),
         [Readout("ECE", table.ece, "ece"), Readout("True error", truth)],
         binning=table.binning,
-        key=teaching.KEY,
+        key=KEY,
     )
 
 
@@ -60,7 +70,7 @@ def _piled(run: Run, bins: int) -> Scene:
             Readout("True error", model.true_error),
         ],
         binning=width.binning,
-        key=teaching.KEY,
+        key=KEY,
     )
 
 
@@ -88,7 +98,7 @@ def _other_classes(run: Run, bins: int) -> Scene:
             Readout("TACE", tace(seen, bins).value, "tace"),
         ],
         binning=Binning(bins),
-        key=teaching.KEY,
+        key=KEY,
     )
 
 

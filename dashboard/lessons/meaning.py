@@ -5,7 +5,7 @@ from calibcore.metrics.discrimination import auroc
 from calibcore.metrics.scores import accuracy
 from calibcore.teaching.simulation import Simulation
 from calibcore.teaching.simulators import forecasters
-from dashboard.figures.teaching import KEY, Panel, diagrams, truth_points
+from dashboard.lessons.figures import KEY, Panel, diagrams, truth_points
 from dashboard.lessons.lesson import Control, Lesson, Run, Scene
 
 DAYS = 3650

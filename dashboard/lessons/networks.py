@@ -9,7 +9,7 @@ from calibcore.inference.bins import bin_table
 from calibcore.metrics.scores import accuracy, log_loss
 from calibcore.teaching.experiment import Experiment
 from calibcore.teaching.simulation import predictions_frame
-from dashboard.figures.teaching import TRUE_LEVEL, curves, dots, key, level
+from dashboard.lessons.figures import TRUE_LEVEL, curves, dots, key, level
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 TRAINING_ROWS = Control("rows", "Training rows", (100, 200, 500, 1000, 2000), 500)

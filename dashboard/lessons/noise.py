@@ -9,7 +9,7 @@ from calibcore.inference.bins import bin_table
 from calibcore.inference.uncertainty import chance, middle_range
 from calibcore.numerics.arrays import Floats
 from calibcore.teaching.simulators import Distortion
-from dashboard.figures.teaching import KEY, PROBABILITIES, curves, diagram, dots, level, truth_curve
+from dashboard.lessons.figures import KEY, PROBABILITIES, curves, diagram, dots, level, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROW_COUNTS = (50, 100, 200, 500, 1000, 2000, 5000, 10_000, 50_000)

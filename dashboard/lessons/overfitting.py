@@ -9,7 +9,7 @@ from calibcore.metrics.scores import log_loss
 from calibcore.recalibration import fit_recalibrator
 from calibcore.teaching.simulation import Simulation
 from calibcore.teaching.simulators import Distortion, overconfident_classes
-from dashboard.figures.teaching import (
+from dashboard.lessons.figures import (
     KEY,
     DumbbellPanel,
     Panel,

@@ -11,7 +11,7 @@ from calibcore.metrics.scores import accuracy
 from calibcore.teaching.experiment import Experiment
 from calibcore.teaching.remedies import NO_REMEDY, REMEDIES, Trial, top_label, trial
 from calibcore.teaching.simulation import predictions_frame
-from dashboard.figures.teaching import DumbbellPanel, dumbbell_key, dumbbells
+from dashboard.lessons.figures import DumbbellPanel, dumbbell_key, dumbbells
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 from dashboard.lessons.networks import TRAINING_ROWS
 

@@ -2,7 +2,7 @@ from calibcore.inference.bins import bin_table
 from calibcore.inference.tally import Tally
 from calibcore.inference.uncertainty import chance
 from calibcore.teaching.simulators import repeated_subjects
-from dashboard.figures.teaching import KEY, PROBABILITIES, Panel, diagrams, truth_curve
+from dashboard.lessons.figures import KEY, PROBABILITIES, Panel, diagrams, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 SUBJECTS = 300

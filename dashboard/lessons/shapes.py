@@ -6,7 +6,7 @@ from calibcore.display.theme import BLUE, GREEN, ORANGE, line
 from calibcore.inference.bins import bin_table
 from calibcore.teaching.simulation import Simulation
 from calibcore.teaching.simulators import Distortion
-from dashboard.figures.teaching import KEY, PROBABILITIES, curves, diagram, dots, truth_curve
+from dashboard.lessons.figures import KEY, PROBABILITIES, curves, diagram, dots, truth_curve
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 4000

@@ -6,7 +6,7 @@ from calibcore.core.numerals import percent
 from calibcore.inference.bins import bin_table
 from calibcore.shift import Method, Shift, estimate_shift
 from calibcore.teaching.simulators import blind_spot
-from dashboard.figures.teaching import KEY, Panel, diagrams, truth_points
+from dashboard.lessons.figures import KEY, Panel, diagrams, truth_points
 from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 
 ROWS = 5000

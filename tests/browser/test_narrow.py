@@ -1,6 +1,6 @@
 """Nothing is cut off or wider than the screen, on a phone or a small laptop."""
 
-from dashboard.views import PAGES
+from dashboard.navigation import PAGES
 
 _CUT_OFF = """main => [...main.querySelectorAll(
     'button p, [data-testid=stMetric] p, [data-testid=stMetricValue] div, .answer, .js-plotly-plot'

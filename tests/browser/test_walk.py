@@ -10,8 +10,8 @@ import re
 
 from calibcore.cli import main
 from calibcore.display.overview.measures import measure_value
+from dashboard.navigation import PAGES
 from dashboard.samples import SAMPLES
-from dashboard.views import PAGES
 from tests.browser.cases import visits
 
 N_ACTIONS = int(os.environ.get("WALK_ACTIONS", 12))

@@ -10,7 +10,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import dashboard
-from dashboard.views import PAGES, script_of
+from dashboard.navigation import PAGES, script_of
 from tests import simulated
 
 ROOT = Path(dashboard.__file__).parent

@@ -4,7 +4,7 @@ import pandas as pd
 from scipy.special import expit
 
 import calibcore as cc
-from dashboard.views import script_of
+from dashboard.navigation import script_of
 from tests.dashboard.test_pages import ROOT, opened, text_of
 from tests.recalibration.cases import binary_arrays
 

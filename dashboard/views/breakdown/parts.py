@@ -15,7 +15,7 @@ from calibcore.diagnostics.ranking import Parts, ranked_parts, slopes
 from calibcore.display.breakdown import tables, text
 from calibcore.display.styles import colour
 from dashboard import controls, session, widgets
-from dashboard.views.breakdown.shared import NEEDS_COLUMNS, diagram, forest, opener, pick
+from dashboard.views.breakdown.shared import diagram, forest, opener, pick
 
 # Past this many parts, their slopes are fitted only when they are to be plotted.
 _MOST_FITTED_UNASKED = 60
@@ -42,7 +42,7 @@ def groups_tab() -> None:
     with st.spinner("Looking at the columns"):
         dataset, findings = study.dataset, study.evaluation.findings
     if not (columns := groupable_columns(dataset)):
-        controls.say(NEEDS_COLUMNS)
+        controls.say("This needs a column besides the scores and labels, such as a site or an age.")
         return
     found = {p.column: p.reading for f in findings for p in f.places if p.column in columns}
     default = next(iter([*found, *group_columns(dataset)]), "")

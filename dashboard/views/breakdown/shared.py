@@ -12,7 +12,6 @@ from calibcore.inference.bins import BinTable
 from dashboard import controls, session, widgets
 
 MOST_PLOTTED = 15
-NEEDS_COLUMNS = "This needs a column besides the scores and labels, such as a site or an age."
 
 
 def _key(noun: str) -> str:

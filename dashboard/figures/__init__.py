@@ -1,1 +1,0 @@
-"""The charts that lessons are made of."""
