@@ -70,6 +70,12 @@ _IN_ORDER = (
         "simulated_drift.csv",
     ),
     Sample(
+        "cohort",
+        "Simulated: a five-year risk",
+        "3,000 patients in five centres, some of whom left early. Choose the horizon of 5 years.",
+        "simulated_cohort.csv",
+    ),
+    Sample(
         "repeats",
         "Simulated: repeated questions",
         "A calibrated model answers each of 300 questions 10 times, with related outcomes.",

@@ -52,6 +52,23 @@ def drift() -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def cohort() -> pd.DataFrame:
+    """Patients with a five-year risk that is right, except in a centre with twice the hazard."""
+    rng, n = np.random.default_rng(1), 3000  # Seed 0 happens to put a fault in one sex too.
+    centre = rng.choice(["A", "B", "C", "D", "E"], n)
+    risk = expit(rng.normal(-1.4, 1, n)).round(3)
+    hazard = -np.log1p(-risk) / 5 * np.where(centre == "D", 2, 1)
+    event_at, leaves_at = rng.exponential(1 / hazard), rng.uniform(1, 15, n)
+    columns = {
+        "centre": centre,
+        "sex": rng.choice(["female", "male"], n),
+        "risk": risk,
+        "years": np.minimum(event_at, leaves_at).round(3),
+        "event": (event_at <= leaves_at).astype(int),
+    }
+    return pd.DataFrame(columns)
+
+
 def questions() -> pd.DataFrame:
     """A decision model's log, with each question's gold label beside its answers."""
     rng = np.random.default_rng(0)
@@ -84,6 +101,6 @@ def questions() -> pd.DataFrame:
 
 if __name__ == "__main__":
     questions().to_json(FOLDER / "simulated_questions.jsonl", orient="records", lines=True)
-    for make in (calibrated, repeats, drift):
+    for make in (calibrated, repeats, drift, cohort):
         path = FOLDER / f"simulated_{make.__name__}.csv"
         make().to_csv(path, index=False, lineterminator="\n")
