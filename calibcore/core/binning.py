@@ -18,7 +18,18 @@ COUNTED_SCHEMES: tuple[Scheme, ...] = ("equal-width", "equal-mass", "logit")
 
 @dataclass(frozen=True)
 class Binning:
-    """The settings of a binning. `edges` belongs to the scheme of that name."""
+    """How scores are cut into bins.
+
+    Attributes
+    ----------
+    n_bins : int
+        From 1 to 1,000. Equal scores share a bin, so equal mass may give fewer.
+    scheme : {"equal-width", "equal-mass", "logit", "distinct", "edges"}
+    closed : {"left", "right"}
+        The side of a bin that holds its edge.
+    edges : tuple of float
+        Your own rising edges, for the scheme of that name.
+    """
 
     n_bins: int = DEFAULT_BINS
     scheme: Scheme = "equal-width"

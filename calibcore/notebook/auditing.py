@@ -55,7 +55,17 @@ def _advising_keywords() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Displayable):
-    """Made by `audit`. Where there are several models, `study` is about the chosen or first one."""
+    """Every model in a table, checked. Made by `audit`.
+
+    Attributes
+    ----------
+    evaluations : dict of str to Evaluation
+        By model or, where there are several tasks, by task and model.
+    findings : dict of str to tuple of Finding
+        The classes, groups and periods at fault, under the same names.
+    recalibration : Comparison or None
+        The recalibrators compared for the chosen or first model. None for a single case.
+    """
 
     study: Study
     with_thresholds: bool = False
@@ -63,7 +73,6 @@ class Audit(Displayable):
 
     @cached_property
     def evaluations(self) -> dict[str, Evaluation]:
-        """By model or, where there are several tasks, by task and model."""
         studies, is_mixed = every_model(self.study), self.study.has_task_table
         return {each.title if is_mixed else each.model: each.evaluation for each in studies}
 
@@ -74,7 +83,6 @@ class Audit(Displayable):
     @property
     @_advising_keywords()
     def recalibration(self) -> Comparison | None:
-        """The recalibrators compared for the chosen model; None for a single case."""
         return self.study.comparison
 
     @property
@@ -121,7 +129,10 @@ class Audit(Displayable):
         return results(self.study, every_model(self.study), with_thresholds=self.with_thresholds)
 
     def to_metrics(self) -> dict[str, float]:
-        """Flat, for an experiment tracker. With several models, each key starts "MODEL/"."""
+        """Flat numbers, as in ``mlflow.log_metrics(audit.to_metrics())``.
+
+        `needs_action` is 0 where the action is "use". With several models, keys start "MODEL/".
+        """
         numbers: dict[str, float] = {}
         for title, model in zip(self.evaluations, self.to_dict()["models"], strict=True):
             own = {"n": model["n"], "findings": len(model["findings"])}

@@ -20,17 +20,25 @@ _MOST_FEATURES = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Repair(Displayable):
-    """The target's labels never fit or choose a map. They score each, and can veto the choice."""
+    """Recalibrators for the target, from `repair`. Its labels never fit or choose one.
+
+    Attributes
+    ----------
+    weighted, unweighted : Comparison
+        On the source, with and without the weights. The first estimates the target's log loss.
+    advised : Comparison
+        `weighted`, with no map advised if its choice does harm on the target's labels. Its
+        `refit` gives the map to ship.
+    target : Cases
+        The target's labelled rows, or all of them if it has no labels.
+    """
 
     weighted: Comparison
-    """Its held-out log loss estimates the target's, and its `refit` gives the map to ship."""
     unweighted: Comparison
     target: Cases
-    """Its labelled rows, or all of them if it has no labels."""
 
     @cached_property
     def advised(self) -> Comparison:
-        """`weighted`, with no map advised if its choice does harm on the target's labels."""
         before, after = map(self.true_log_loss, (NONE, self.weighted.recommended))
         is_harmful = before is not None and after is not None and after > before
         return self.weighted.vetoed("harms the target") if is_harmful else self.weighted
