@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from collections import deque
 
 import numpy as np
 
@@ -104,13 +104,10 @@ class SoftmaxLoss:
         moments: Floats,
     ) -> Floats:
         """The least sum of `parts` and `penalty` · (point - `centre`)², by whitened L-BFGS."""
-        from scipy.optimize import minimize
-
         whitener = _Whitener(moments, penalty)
 
-        @lru_cache(maxsize=1)
-        def evaluate(position: bytes) -> tuple[float, Floats]:
-            away = whitener.step(np.frombuffer(position).reshape(centre.shape))
+        def evaluate(position: Floats) -> tuple[float, Floats]:
+            away = whitener.step(position.reshape(centre.shape))
             loss, gradient = float((penalty * away**2).sum()), 2 * penalty * away
             rounded = (centre + away).astype(self.dtype)
             for part in parts:
@@ -119,30 +116,33 @@ class SoftmaxLoss:
                 gradient += part_gradient
             return loss, whitener.gradient(gradient).ravel()
 
-        # scipy's first step has length 1. In this unit that is Newton's step, which saves passes.
-        start = np.zeros(centre.size)
-        unit = float(np.linalg.norm(evaluate(start.tobytes())[1])) or 1.0
+        best = _lbfgs(evaluate, np.zeros(centre.size), self._tolerance)
+        return centre + whitener.step(best.reshape(centre.shape))
 
-        def in_units(position: Floats) -> tuple[float, Floats]:
-            loss, gradient = evaluate((unit * position).tobytes())
-            return loss, unit * gradient
 
-        def stop_if_near(xk: Floats) -> None:
-            gradient = evaluate((unit * xk).tobytes())[1]
-            if gradient @ gradient < 2 * self._tolerance:
-                raise StopIteration
+def _lbfgs(evaluate: LossAndGradient, position: Floats, tolerance: float) -> Floats:
+    """Minimise a convex loss whose Hessian is near the identity (Liu and Nocedal, 1989).
 
-        best = minimize(
-            in_units,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            callback=stop_if_near,
-            options={
-                "maxiter": _MAX_STEPS,
-                "maxcor": _MEMORY,
-                "ftol": self._tolerance / 30,
-                "gtol": 0,
-            },
-        )
-        return centre + whitener.step(unit * best.x.reshape(centre.shape))
+    scipy's version runs on a second pool of BLAS threads, which fights numpy's for the cores.
+    """
+    loss, gradient = evaluate(position)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    for _ in range(_MAX_STEPS):
+        step, shares = -gradient, []
+        for moved, change, curvature in reversed(history):
+            shares.append(moved @ step / curvature)
+            step -= shares[-1] * change
+        if history:
+            step *= history[-1][2] / (history[-1][1] @ history[-1][1])
+        for moved, change, curvature in history:
+            step += (shares.pop() - change @ step / curvature) * moved
+        while (trial := evaluate(position + step))[0] > loss + 1e-4 * gradient @ step:
+            step /= 2
+            if -gradient @ step < tolerance / 30:
+                return position
+        if (curvature := float(step @ (trial[1] - gradient))) > 0:
+            history.append((step, trial[1] - gradient, curvature))
+        position, gain, (loss, gradient) = position + step, loss - trial[0], trial
+        if gradient @ gradient < 2 * tolerance or gain < tolerance / 30 * max(loss, 1):
+            break
+    return position
