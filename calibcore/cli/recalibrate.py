@@ -90,6 +90,8 @@ def _fitted(study: Study, args: argparse.Namespace) -> tuple[Recalibrator, objec
         fitter = Fitter(predictions, features, replace(options, prevalence=args.prevalence))
         recalibrator = fitter.fit(args.method)
         paragraphs, described = [], recalibrator.describe()
+        if (split := dataset.roles.split) and split.name not in dict(study.analysis.where):
+            notes.append(f"Every part of {split.name!r} is fitted on. Choose one with --where.")
     else:
         assessment = study.evaluation.assessment
         comparison = study.compared()

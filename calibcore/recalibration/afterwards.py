@@ -1,16 +1,15 @@
 """Is it calibrated afterwards? The verdict and the findings on recalibrated rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from calibcore.core.dataset import Dataset
-from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
 from calibcore.diagnostics.assessment import Standing, calibration_standing
 from calibcore.diagnostics.finding import Finding, SearchOptions
-from calibcore.diagnostics.findings import search
 from calibcore.diagnostics.verdict import Verdict, verdict
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration.comparison import Comparison
+from calibcore.recalibration.datasets import findings_in
 from calibcore.recalibration.result import Outcome
 
 _DEFAULTS = SearchOptions()
@@ -62,9 +61,3 @@ def _afterwards(
         # The advice already says that the drift goes on.
         findings = tuple(finding for finding in findings if finding.kind != "time")
     return Afterwards.of(name, held_out.view(view_name), findings, options.tolerance)
-
-
-def findings_in(
-    dataset: Dataset, new: Predictions, view_name: str | None, options: SearchOptions
-) -> tuple[Finding, ...]:
-    return search(replace(dataset, models={new.name: new}), new.name, view_name, options).findings

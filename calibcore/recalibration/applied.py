@@ -11,10 +11,10 @@ from calibcore.core.predictions import Predictions
 from calibcore.diagnostics.finding import SearchOptions
 from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import memoised
-from calibcore.recalibration.afterwards import Afterwards, findings_in
+from calibcore.recalibration.afterwards import Afterwards
 from calibcore.recalibration.comparison import Comparison
 from calibcore.recalibration.contract import Options
-from calibcore.recalibration.datasets import feature_rows
+from calibcore.recalibration.datasets import feature_rows, findings_in
 from calibcore.recalibration.groups import unknown_groups
 from calibcore.recalibration.methods import METHODS, NONE
 from calibcore.recalibration.recalibrator import Recalibrator

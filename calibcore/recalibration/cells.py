@@ -1,15 +1,47 @@
-"""Many rows of one score as a few thousand narrow cells, on which maps compare the same."""
+"""Many rows pooled into narrow cells, on which maps are fitted and compared far sooner."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from calibcore.core.predictions import Predictions
 from calibcore.core.sampling import Sampling
-from calibcore.numerics.arrays import Floats
-from calibcore.recalibration.pooling import fine_cells
+from calibcore.numerics.arrays import Bools, Floats, Ints
 
+_LEAST_TO_POOL = 30_000
+# Single precision less these bits leaves cells that are under 1% as wide as they are far from the
+# middle, whatever the scale. Each stands at its mean, so the error is of the order of that squared.
+_DROPPED_BITS = 16
 _MOST_ROWS = 50_000
+
+
+class Cells(NamedTuple):
+    log_odds: Floats
+    outcomes: Bools
+    mass: Floats | None
+
+
+def _fine_cells(log_odds: Floats) -> Ints:
+    """Each row's cell, from 0 to 65,535 and in no useful order."""
+    middle = np.median(np.append(log_odds[np.isfinite(log_odds)], 0), overwrite_input=True)
+    with np.errstate(over="ignore"):
+        bits = (log_odds - middle).astype(np.float32).view(np.uint32)
+    return (bits >> _DROPPED_BITS).astype(np.intp)
+
+
+def pooled(log_odds: Floats, outcomes: Bools, mass: Floats | None) -> Cells:
+    """Rows of one outcome and almost the same log-odds become one. Few rows stay as they are."""
+    if len(log_odds) < _LEAST_TO_POOL:
+        return Cells(log_odds, outcomes, mass)
+    cell = 2 * _fine_cells(log_odds) + outcomes
+    totals = np.bincount(cell, mass)
+    sums = np.bincount(cell, log_odds if mass is None else log_odds * mass)
+    filled = np.flatnonzero(totals)
+    means = sums[filled] / totals[filled]
+    # Rounding must not give a slope to rows that all have the same score.
+    means = means.clip(log_odds.min(), log_odds.max())
+    return Cells(means, filled % 2 == 1, totals[filled].astype(np.float64))
 
 
 def as_cells(predictions: Predictions) -> Predictions:
@@ -24,7 +56,7 @@ def as_cells(predictions: Predictions) -> Predictions:
     if not is_plain or len(predictions) <= _MOST_ROWS:
         return predictions
     log_odds = _unclipped_log_odds(predictions)
-    cell = fine_cells(log_odds)
+    cell = _fine_cells(log_odds)
     order = log_odds.argsort()
     cuts = np.flatnonzero(np.diff(cell[order], prepend=-1, append=-1))
     middles, example = order[(cuts[:-1] + cuts[1:]) // 2], np.zeros(cell.max() + 1, np.intp)

@@ -14,7 +14,7 @@ from calibcore.core.sampling import Sampling
 from calibcore.core.view import POSITIVE, Rows, View
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Floats, Ints, take
-from calibcore.recalibration.pooling import Cells, pooled
+from calibcore.recalibration.cells import Cells, pooled
 from calibcore.recalibration.saving import Saved
 from calibcore.recalibration.scores import BinaryScores, ModelScores
 

@@ -45,8 +45,8 @@ class ModelScores:
     clip: Clip
     absent: Bools | None = None
     """Masked probabilities. Logits mark theirs with -inf."""
-    features: dict[str, Any] | None = None
-    """An array for each column that the map may read."""
+    features: Any = None
+    """A dict with an array for each other column that the map may read."""
     known_top: Ints | None = None
     """Each row's top column, where validation has already found it."""
 
@@ -142,6 +142,22 @@ class ModelScores:
     def top(self) -> Ints:
         return self.scores.argmax(axis=1) if self.known_top is None else self.known_top
 
+    def numbers(self, column: str) -> Floats:
+        """Read one of `features` as numbers, with NaN where a value is missing."""
+        if (cells := np.asarray(self.features[column])).dtype.kind in "biuf":
+            return cells.astype(np.float64)
+        codes, texts = distinct_texts(cells)
+        try:
+            return np.array([*(float(text or "nan") for text in texts), np.nan])[codes]
+        except ValueError as error:
+            raise InputError(
+                f"The column {column!r} held numbers when the map was fitted, "
+                f"but here it holds {str(error).partition(': ')[2]}."
+            ) from None
+
+    def codes(self, column: str, levels: tuple[str, ...]) -> Ints:
+        return level_codes(self.features[column], levels)
+
 
 @dataclass(frozen=True, eq=False)
 class BinaryScores:
@@ -166,39 +182,12 @@ class BinaryScores:
         return self._pick(self.whole.log_odds)
 
     @property
-    def feature_columns(self) -> "FeatureColumns":
-        return FeatureColumns(self.whole.features)
-
-    @property
     def is_open(self) -> Bools | None:
         """The rows where masking has not settled the answer; None for all."""
         masked = self.whole.masked
         if masked is None:
             return None
         return ~self._pick(masked) & self.whole.has_choice
-
-
-@dataclass(frozen=True, eq=False)
-class FeatureColumns:
-    """The rows' other columns, read as numbers or as groups."""
-
-    table: Any
-
-    def numbers(self, column: str) -> Floats:
-        """NaN where a value is missing."""
-        if (cells := np.asarray(self.table[column])).dtype.kind in "biuf":
-            return cells.astype(np.float64)
-        codes, texts = distinct_texts(cells)
-        try:
-            return np.array([*(float(text or "nan") for text in texts), np.nan])[codes]
-        except ValueError as error:
-            raise InputError(
-                f"The column {column!r} held numbers when the map was fitted, "
-                f"but here it holds {str(error).partition(': ')[2]}."
-            ) from None
-
-    def codes(self, column: str, levels: tuple[str, ...]) -> Ints:
-        return level_codes(self.table[column], levels)
 
 
 def feature_arrays(features: Any, names: Sequence[str], n_rows: int) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def _mapped(recalibrator: Recalibrator, scores: "_Scores") -> Any:
         first, second = weights[1] - weights[0]
         return expit(first * scores.pair[0] + second * scores.pair[1] + np.diff(fitted.bias)[0])
     if isinstance(fitted, GroupTemperature):
-        codes: Any = scores.feature_columns.codes(fitted.column, fitted.levels)
+        codes: Any = scores.whole.codes(fitted.column, fitted.levels)
         return expit(scores.log_odds / np.take_along_axis(fitted.temperatures, codes, 0))
     try:
         return fitted(scores)
@@ -142,7 +142,7 @@ class _Scores:
     log_odds: Any
     pair: tuple[Any, ...]
     """The two classes' logits."""
-    feature_columns: "_Columns"
+    whole: "_Columns"
     n_classes = 2
 
     @property
@@ -152,7 +152,7 @@ class _Scores:
 
 @dataclass(frozen=True)
 class _Columns:
-    """The table's columns, whatever their types. A map reads it as `FeatureColumns`."""
+    """The table's columns, whatever their types. A map reads them as those of `ModelScores`."""
 
     dialect: str
 

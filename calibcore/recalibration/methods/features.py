@@ -38,7 +38,7 @@ class NumberEffect(Saved, tag="number-effect"):
     slope: float
 
     def __call__(self, scores: BinaryScores) -> Floats:
-        numbers = scores.feature_columns.numbers(self.column)
+        numbers = scores.whole.numbers(self.column)
         return Number(self.centre, self.low, self.high, self.slope).standardised(numbers)
 
     def describe(self) -> str:
@@ -57,7 +57,7 @@ class CategoryEffect(Saved, tag="category-effect"):
         require(self.shifts.shape == (len(self.levels),), "each level needs a shift")
 
     def __call__(self, scores: BinaryScores) -> Floats:
-        codes = scores.feature_columns.codes(self.column, self.levels)
+        codes = scores.whole.codes(self.column, self.levels)
         return np.take_along_axis(np.append(self.shifts, 0), codes, 0)
 
     def describe(self) -> str:

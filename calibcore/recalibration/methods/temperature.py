@@ -16,7 +16,7 @@ from calibcore.numerics.newton import Curvature, NoOptimum, minimise, pilot_rows
 from calibcore.recalibration.contract import BinaryTraining, Map, Method, Training
 from calibcore.recalibration.methods.shared.wording import sharpness, size
 from calibcore.recalibration.saving import require
-from calibcore.recalibration.scores import FeatureColumns, ModelScores, row_softmax
+from calibcore.recalibration.scores import ModelScores, row_softmax
 
 _NO_ERRORS = "the scores separate the classes with no errors, so the best temperature is 0"
 _OPPOSITE = "the scores are opposite to the labels or unrelated to them, so no temperature is best"
@@ -138,7 +138,7 @@ class GroupTemperature(Map, tag="group-temperature"):
         require(self.temperatures.min() > 0, "temperatures must be above 0")
 
     def __call__(self, scores: ModelScores) -> Floats:
-        codes = FeatureColumns(scores.features).codes(self.column, self.levels)
+        codes = scores.codes(self.column, self.levels)
         with np.errstate(over="ignore"):
             return row_softmax(scores.logits.astype(np.float64) / self.temperatures[codes, None])
 

@@ -1,8 +1,8 @@
 """The penalised log loss of a softmax with many parameters, and its minimum."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from collections import deque
 
 import numpy as np
 
