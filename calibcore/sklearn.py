@@ -90,7 +90,7 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         groups: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
-        """`sample_weight` holds sampling weights. Rows of one subject share a value of `groups`.
+        """Fit both. `sample_weight` holds sampling weights, and `groups` each row's subject.
 
         With metadata routing on, the estimator gets whichever of these and `fit_params` it asked
         for. Otherwise it gets `fit_params`, and the weights if it takes any.
@@ -118,7 +118,7 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         return router.add(estimator=self._template, method_mapping=to_fit)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Shape (n, K), in the order of `classes_`."""
+        """Recalibrated probabilities of shape (n, K), in the order of `classes_`."""
         check_is_fitted(self)
         new = self._predictions(None, self._scores(self.estimator_, X))
         return by_class(self.recalibrator_.apply(new).probabilities)
@@ -233,7 +233,7 @@ def _in_rows(value: Any, rows: Array, n_rows: int) -> Any:
 
 
 def _is_one_against_one(estimator: Any) -> bool:
-    """Three classes make three pairs, so the shape of the values cannot tell."""
+    """Whether its values are for pairs. Three classes make three pairs, so no shape can tell."""
     for wrapped in ("best_estimator_", "_final_estimator", "final_estimator_", "estimator_"):
         if hasattr(estimator, wrapped):
             return _is_one_against_one(getattr(estimator, wrapped))

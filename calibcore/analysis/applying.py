@@ -38,7 +38,7 @@ class Application:
 
     @cached_property
     def on_every_row(self) -> Recalibrated:
-        """Whether or not it has a label."""
+        """The map on every row that has a score, whether or not it has a label."""
         analysis = self.study.analysis
         options = replace(analysis.reading, need_labels=False, horizon=None)
         return self._in(read(self.study.files, analysis.files, options))
@@ -105,7 +105,7 @@ class _AfterMap(Study):
 
 
 def applications(study: Study, maps: Sequence[Recalibrator]) -> list[Application]:
-    """Of several tasks' maps, those whose rows or columns the files have."""
+    """Pair the study with each map whose rows or columns its files have."""
     analysis = study.analysis
     files = parsed(study.files, analysis.files, analysis.reading)
     found = [_application(study, files, each, len(maps)) for each in maps]
@@ -166,7 +166,7 @@ def _has(sheet: Sheet, fitted: Recalibrator) -> bool:
 
 
 def _as_fitted(options: ReadOptions, fitted: Recalibrator, sheet: Sheet) -> ReadOptions:
-    """Nothing that the map knows is guessed again, though the user's own options still win."""
+    """Fill in the options that the map knows, so that none is guessed. The user's own win."""
     origin = fitted.origin
     columns = origin.columns if origin else (fitted.model,)
     known: dict[str, Any] = {}

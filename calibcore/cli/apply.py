@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _needed(options: ReadOptions, recalibrator: Recalibrator, header: list[str]) -> list[str]:
-    """In a wide file that has the fitted column, those with no role are only copied."""
+    """The columns to parse. In a wide file with the fitted ones, the rest are only copied."""
     from calibcore.reading.structure.table import may_have_a_role
 
     origin = recalibrator.origin

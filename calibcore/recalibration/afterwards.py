@@ -31,7 +31,7 @@ class Afterwards:
 
     @property
     def is_calibrated(self) -> bool:
-        """As far as these rows can show."""
+        """Whether no fault is left, as far as these rows can show."""
         return self.standing not in ("miscalibrated", "wrong in parts")
 
 
@@ -41,7 +41,7 @@ def afterwards(
     view_name: str | None = None,
     options: SearchOptions = _DEFAULTS,
 ) -> Afterwards:
-    """Of the held-out rows, under the recommended map."""
+    """Judge the held-out rows under the recommended map."""
     return _afterwards(dataset, comparison, comparison.split.pooled.view_name(view_name), options)
 
 

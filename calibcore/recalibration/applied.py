@@ -27,7 +27,7 @@ _NAME = "calibrated"
 
 @dataclass(frozen=True, eq=False)
 class Recalibrated:
-    """Each part raises `InputError` if the map does not suit these predictions."""
+    """A map on one model's rows. Each part raises `InputError` if the map does not suit them."""
 
     recalibrator: Recalibrator
     dataset: Dataset
@@ -55,7 +55,7 @@ class Recalibrated:
         return other + unknown_groups(fitted.groups, self.features)
 
     def columns(self, task: str | None = None) -> dict[str, Floats]:
-        """`calibrated` or `calibrated_<class>`, with any task's name before the class's."""
+        """The new columns: `calibrated`, and then any task's name and any class's."""
         stem, new = "_".join(filter(None, (_NAME, task))), self.new.probabilities
         if new.ndim == 1:
             return {stem: new}
@@ -71,7 +71,7 @@ class Recalibrated:
 
 
 def beside(table: pd.DataFrame, new: dict[str, Floats]) -> pd.DataFrame:
-    """A file that was recalibrated before keeps its old columns, as `previous_calibrated`."""
+    """Add the new columns. Any of the same names are kept, as `previous_calibrated`."""
     taken, prefix = set(table.columns), "previous_"
     while any(prefix + name in taken for name in new):
         prefix += "previous_"

@@ -83,7 +83,7 @@ class Comparison(Displayable):
 
     @classmethod
     def of(cls, split: Split, options: Options, names: Sequence[str] | None = None) -> Comparison:
-        """By default, of the methods that suit the data."""
+        """Compare the named methods, or by default those that suit the data."""
         predictions, unit = split.scored.predictions, split.scored.predictions.sampling.unit
         if split.kind == "folds" and predictions.n < 2:
             raise InputError("A comparison needs at least one row to fit on and one to hold out.")
@@ -124,7 +124,7 @@ class Comparison(Displayable):
 
     @property
     def ranked(self) -> list[Result]:
-        """Lowest held-out log loss first."""
+        """The methods that could be fitted, with the lowest held-out log loss first."""
         return ranked(self.run())
 
     @property
@@ -165,7 +165,7 @@ class Comparison(Displayable):
         return self.chooser or self
 
     def choice_among(self, names: Iterable[str]) -> Choice:
-        """The others are not fitted, but still count among the methods tried."""
+        """Choose among these alone. The others are not fitted, but count as tried."""
         wanted, choosing = {NONE, *names}, self.choosing
         results = [choosing.result(m.name) for m in self.methods if m.name in wanted]
         original, *tried = (
@@ -177,7 +177,7 @@ class Comparison(Displayable):
 
     @cached_property
     def choice(self) -> Choice:
-        """Its results are those of `choosing`."""
+        """The advised method and its grounds, with the results of `choosing`."""
         choice, original = self.choice_among(METHODS), self.choosing.original
         if self.veto and choice.result is not original:
             return replace(choice, result=original, ground="vetoed", runner_up=choice.result)
@@ -245,7 +245,7 @@ class Comparison(Displayable):
 
     @memoised(keep=len(METHODS))
     def _fits(self, name: str) -> list[Recalibrator]:
-        """One for each fold. The last one is to draw."""
+        """Fit the method for each fold. The last fit is the one to draw."""
         if name == NONE:
             return [self._fitter(self.split.single.held_out).fit(NONE)] * len(self.split.held_out)
         is_small = self.split.condensed.fitting.predictions.scores.size <= _MOST_SHARED_VALUES

@@ -111,7 +111,7 @@ class Training:
 
     @cached_property
     def binary(self) -> "BinaryTraining":
-        """For the positive class of two, or the top label of more."""
+        """These rows as one event: the positive class of two, or the top label of more."""
         # A copy, since a reference to itself would keep the rows in memory after their use.
         return BinaryTraining(replace(self), 1 if self.scores.n_classes == 2 else None)
 
@@ -155,7 +155,7 @@ class BinaryTraining:
 
     @cached_property
     def cells(self) -> Cells:
-        """For fitting a smooth function of the log-odds."""
+        """These rows pooled, for fitting a smooth function of the log-odds."""
         return pooled(self.log_odds, self.outcomes, self.mass)
 
     @property

@@ -106,7 +106,7 @@ def feature_rows(
 
 
 def feature_cases(dataset: Dataset, predictions: Predictions, setup: Setup) -> Cases:
-    """With the chosen columns. Numbers that name groups, as on Breakdown, become categories."""
+    """Pair the rows with their chosen columns. Numbers that name groups become categories."""
     features = feature_rows(dataset, predictions, setup.features)
     for name in setup.features:
         if features is not None and features[name].dtype.kind in "iuf":
@@ -189,7 +189,7 @@ class Offer(NamedTuple):
 
 
 def offer(dataset: Dataset, comparison: Comparison, setup: Setup) -> Offer | None:
-    """Only the user knows if a column is there when predicting, and if it may be acted on."""
+    """Find what columns would gain. Only the user knows if they may be used when predicting."""
     if setup.features or not setup.groups or comparison.veto:
         return None
     usable = {*dataset.roles.named("group"), dataset.predicted_column}

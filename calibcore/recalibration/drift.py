@@ -49,7 +49,7 @@ def changed_since(dataset: Dataset, model: str, options: SearchOptions) -> str |
 def forward_split(
     dataset: Dataset, cases: Cases, since: str | None, period: periods.Period | None
 ) -> tuple[Split, Drift | None]:
-    """Rows from before `since` would mislead both the fit and the score, so they are left out."""
+    """Split forward in time, without the rows before `since`, which would mislead every step."""
     dates, grouping = periods.row_dates(dataset), periods.periods(dataset, period)
     if dates is None or grouping is None:
         raise InputError("A split in time needs a column of dates. Say which column holds them.")
@@ -104,7 +104,7 @@ def _speed(predictions: Predictions, times: Ints) -> float:
 
 
 def _n_stretches(predictions: Predictions, speed: float, n_periods: int) -> int:
-    """A long stretch lags behind the drift, and a short one is noisy.
+    """Choose how many stretches: a long one lags behind the drift, and a short one is noisy.
 
     With k of them, a map of two parameters has a squared error of about (speed × periods / k)² on
     the next, plus 2k times the variance of the rate in all the rows. This k minimises that.

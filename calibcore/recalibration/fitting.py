@@ -114,7 +114,7 @@ def fit_recalibrator(
 
 @dataclass(frozen=True, eq=False)
 class Fitter(Memoising):
-    """Fits any methods to the same rows. They share logarithms, sorting and each other's fits."""
+    """One set of rows to fit methods on. They share logarithms, sorting and each other's fits."""
 
     predictions: Predictions
     features: Any = None
@@ -190,7 +190,7 @@ class Fitter(Memoising):
 
     @cached_property
     def _design_effect(self) -> float:
-        """Rows of one cluster repeat each other's evidence, so penalties must weigh more."""
+        """How far a cluster's rows repeat each other's evidence. Penalties weigh that much more."""
         sampling = self.predictions.sampling
         if sampling.clusters is None:
             return 1.0

@@ -29,7 +29,7 @@ class KnownGroups(Saved, tag="known-groups"):
 
 
 def known_groups(fitted: Map, features: dict[str, Any] | None = None) -> tuple[KnownGroups, ...]:
-    """Without the fitting rows, only the values that the map corrects are known."""
+    """List each column's groups. Without the fitting rows, only the corrected ones are known."""
     known: dict[str, set[str]] = {}
     for part in filter(lambda part: hasattr(part, "levels"), fitted.readers):
         known.setdefault(part.column, set()).update(part.levels)

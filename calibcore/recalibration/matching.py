@@ -10,7 +10,7 @@ from calibcore.numerics.arrays import Bools, Floats
 
 
 def natural_order(predictions: Predictions) -> list[int]:
-    """Their own order, except that of two columns the positive class's is last."""
+    """The classes' own order, except that of two columns the positive class's is last."""
     if predictions.kind == "multiclass" or predictions.scores.ndim == 1:
         return list(range(len(predictions.classes)))
     return [1 - predictions.positive, predictions.positive]
@@ -73,5 +73,5 @@ def _is_same_event(classes: tuple[str, ...], other: Predictions) -> bool:
 
 
 def _mentions(column: str, class_name: str) -> bool:
-    """A number is no sign: model_0 may be the first of several."""
+    """Whether the column names the class. A number is no sign: model_0 may be one of several."""
     return not class_name.isdigit() and class_name.casefold() in split_name(column)

@@ -21,7 +21,7 @@ _NEARLY_ALL = 0.9
 def checked_apart(
     calibration: Dataset, fitting: Predictions, dataset: Dataset, scored: Predictions
 ) -> list[str]:
-    """Refuses shared rows, and gives a note on shared subjects."""
+    """Refuse rows that both files hold, and give a note on shared subjects."""
     if dataset.sources and _digests(dataset) == _digests(calibration):
         raise InputError(
             "The calibration file is the same as the data, which would leave nothing held out. "
@@ -56,7 +56,7 @@ def shared_subjects_note(n_subjects: int, unit: str) -> str:
 
 
 def refuse_identical_rows(fitting: Predictions, scored: Predictions) -> None:
-    """Rounded scores coincide by chance, so what counts is where a row's one twin is.
+    """Refuse copied rows. Rounded scores coincide, so what counts is where a row's one twin is.
 
     In two samples of the same model, it is in the other sample no more often than in its own.
     """
@@ -76,7 +76,7 @@ def refuse_identical_rows(fitting: Predictions, scored: Predictions) -> None:
 def _refuse_shared_ids(
     fitting: Predictions, scored: Predictions, fitting_ids: pd.Series, scored_ids: pd.Series
 ) -> None:
-    """Each series has an id for each prediction. A shared one must share its row too."""
+    """Refuse ids that both sides hold, where their scores and outcomes agree too."""
     ids, _ = factorized(pd.concat([fitting_ids, scored_ids], ignore_index=True))
     rows = pd.factorize(np.concatenate([_hashes(fitting), _hashes(scored)]))[0]
 
@@ -102,7 +102,7 @@ def _are_other_dates(first: pd.Series, second: pd.Series) -> bool:
 
 
 def _hashes(predictions: Predictions) -> Array:
-    """Of what a copy keeps whatever its class order, and in single precision too."""
+    """Hash what a copied row keeps, whatever its class order and in single precision too."""
     outcomes = predictions.view().source.outcomes
     chance = label_probabilities(predictions).astype(np.float32).view(np.uint32).astype(np.uint64)
     if predictions.kind == "multiclass":

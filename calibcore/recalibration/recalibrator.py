@@ -304,7 +304,7 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _looks_like_probabilities(scores: Floats) -> bool:
-    """Logits can do so by chance, but only in a few rows."""
+    """Whether logits could be probabilities. A few rows can by chance, so they do not count."""
     if scores.size < _LEAST_TO_TELL or scores.min() < 0 or scores.max() > 1:
         return False
     return scores.ndim == 1 or bool(np.allclose(scores.sum(axis=1), 1, atol=ROW_SUM_TOLERANCE))

@@ -49,12 +49,12 @@ class Choice:
 
     @property
     def is_slight(self) -> bool:
-        """A gain that is real, but too small to matter."""
+        """Whether the gain is real, but too small to matter."""
         return 0 < -(self.result.change.value or 0) < NEAR_TIE * self.result.log_loss
 
 
 def choose(original: Result, tried: Sequence[Result], split: Split, n_skipped: int = 0) -> Choice:
-    """`tried` is in the registry's order, simplest first. `n_skipped` more could have been tried.
+    """Choose among `tried`, which is simplest first. `n_skipped` more could have been tried.
 
     If the original is calibrated, held-out labels come out c times likelier under a map with
     probability at most 1 / c (Markov's inequality), so a gain is clear once c exceeds the number of

@@ -57,7 +57,7 @@ class Outcome(Memoising):
         return self.predictions().view(name)
 
     def table(self, view_name: str, binning: Binning) -> BinTable:
-        """A map can leave more distinct scores than "distinct" allows; they get the usual bins."""
+        """Bin the new scores. If "distinct" finds too many of them, they get the usual bins."""
         view = self.view(view_name)
         is_crowded = binning.scheme == "distinct" and len(view.level_cuts) > MAX_BINS + 1
         return BinTable.of(view, Binning() if is_crowded else binning)
@@ -88,7 +88,7 @@ class Outcome(Memoising):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The numbers are over every held-out fold; `held_out` is one split alone, for drawing."""
+    """One method's figures over every held-out fold. `held_out` is one split, for drawing."""
 
     method: Method
     losses: Floats
@@ -108,7 +108,7 @@ class Result:
 
     @classmethod
     def of(cls, method: Method, split: Split, new: Predictions, held_out: Outcome) -> "Result":
-        """`new` is the split's pooled rows, recalibrated."""
+        """Score `new`, which is the split's pooled rows after recalibration."""
         old, losses = split.pooled, scores.log_losses(new)
         sampling, is_changed = old.sampling, new.predicted != old.predicted
         differences = losses - scores.log_losses(old)
@@ -150,7 +150,7 @@ class Result:
 
 
 def _evidence(old: Predictions, losses: Floats) -> float:
-    """Rounding costs log loss that any map wins back. That counts only beside a proven fault."""
+    """The log likelihood ratio. What rounding cost counts in it only beside a proven fault."""
     view, sampling = old.view(), old.sampling
     is_excused = view.rounding_step and calibration_test(view).p_value >= _PROVEN
     gains = (scores.unrounded_log_losses if is_excused else scores.log_losses)(old) - losses

@@ -41,7 +41,7 @@ class Saved:
 
 
 def require(condition: object, fault: str) -> None:
-    """For a `__post_init__`, which is what checks a loaded file."""
+    """Refuse a fault in a `__post_init__`, which is what checks a loaded file."""
     if not condition:
         raise InputError(fault)
 
@@ -60,7 +60,7 @@ def require_margin(margin: float) -> None:
 
 
 def to_json(recalibrators: Sequence[object]) -> str:
-    """One line for each top-level field. Numbers are written so as to read back exactly."""
+    """Write a saved file, with a line for each top-level field. Numbers read back exactly."""
     maps = list(map(_encode_fields, recalibrators))
     several = {"version": SEVERAL_VERSION, "maps": maps}
     saved = {"format": FORMAT, "version": VERSION} | (several if maps[1:] else maps[0])
@@ -87,7 +87,7 @@ def is_saved_map(source: bytes) -> bool:
 
 
 def from_json(kind: type[T], source: bytes, name: str) -> tuple[T, ...]:
-    """`name` is what to call the file in a refusal."""
+    """Read every map in a saved file. `name` is what to call the file in a refusal."""
     try:
         saved = json.loads(source)
     except (ValueError, RecursionError) as error:

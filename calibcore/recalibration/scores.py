@@ -27,7 +27,7 @@ def by_blocks(work: Callable[[slice], Array], shape: tuple[int, ...], dtype: DTy
 
 
 def row_softmax(logits: Floats, masked: Bools | None = None) -> Floats:
-    """scipy's sums in another order. A last bit would move a score across a saved step's edge."""
+    """Each row's softmax. scipy's differs by a bit, which can cross a saved step's edge."""
     logits = logits if masked is None else np.where(masked, -np.inf, logits)
     with np.errstate(over="ignore"):
         odds = logits - logits.max(axis=1, keepdims=True)
@@ -38,7 +38,7 @@ def row_softmax(logits: Floats, masked: Bools | None = None) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class ModelScores:
-    """`scores` is (n,) for the positive class, (n, 2) with the positive class last, or (n, K)."""
+    """A map's input: the positive class's scores (n,), two with that one last, or (n, K)."""
 
     scores: Floats
     scale: Scale
@@ -64,7 +64,7 @@ class ModelScores:
 
     @cached_property
     def masked(self) -> Bools | None:
-        """(n, K), or None where no class is masked."""
+        """The classes that each row lacks, (n, K), or None where there are none."""
         if self.scale == "logit" and self.scores.ndim == 2 and self.scores.min() == -np.inf:
             return np.isneginf(self.scores)
         return self.absent
@@ -78,7 +78,7 @@ class ModelScores:
 
     @cached_property
     def probabilities(self) -> Floats:
-        """As written, unclipped, in the shape of `scores`."""
+        """The probabilities, unclipped, in the shape of `scores`."""
         scores = self.scores
         if self.scale == "probability":
             return scores
@@ -105,7 +105,7 @@ class ModelScores:
 
     @cached_property
     def log_odds(self) -> Floats:
-        """Finite: (n,) for the positive class of two, or (n, K) for each against the rest."""
+        """Finite log-odds: (n,) for the positive class, or (n, K) for each against the rest."""
         shape = (len(self),) if self.n_classes == 2 else self.scores.shape
 
         def block(at: slice) -> Floats:
@@ -201,7 +201,7 @@ def feature_arrays(features: Any, names: Sequence[str], n_rows: int) -> dict[str
 def ordered_scores(
     predictions: Predictions, order: list[int], clip: Clip, features: dict[str, Any]
 ) -> ModelScores:
-    """`order` gives the position in `predictions.classes` of each of the map's classes."""
+    """Prepare a map's input. `order` gives each of its classes' place in `predictions`."""
     scores, masked = in_order(predictions, order)
     top = np.argsort(order)[predictions.predicted] if len(order) > 2 else None
     return ModelScores(scores, predictions.scale, clip, masked, features, top)

@@ -68,7 +68,7 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """For cross-validation: `amounts[i]` is how many of each row's cases are in fold i."""
+    """The folds of a cross-validation: `amounts[i]` is how many of each row's cases fold i has."""
 
     cases: Cases
     amounts: Ints

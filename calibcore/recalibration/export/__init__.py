@@ -24,7 +24,7 @@ TESTED_DIALECTS = ("postgres", "duckdb", "sqlite")
 
 
 def why_no_sql(recalibrator: Recalibrator, dialect: str | None = None) -> str:
-    """Empty where it has SQL."""
+    """Say why the map has no SQL. The text is empty where it has some."""
     form = recalibrator.origin and recalibrator.origin.form
     if recalibrator.kind == "multiclass":
         return f"This map is for {len(recalibrator.classes):,} classes, and SQL is only for two."

@@ -61,7 +61,7 @@ class Position:
 
 
 def tree_of(value: Any) -> Any:
-    """A number has an exponent, or it would be read as a decimal of limited precision."""
+    """Give a value's tree. A number has an exponent, or it would be read as a short decimal."""
     if isinstance(value, Expression | exp.Expression):
         return value.tree if isinstance(value, Expression) else value
     text = repr(float(value))
@@ -71,7 +71,7 @@ def tree_of(value: Any) -> Any:
 
 
 def case(conditions: list[Any], results: Any) -> Expression:
-    """With one result more than there are conditions, the last is for all other rows."""
+    """Build a CASE. A last result that has no condition is for all other rows."""
     values = list(map(tree_of, results))
     pairs = zip(map(tree_of, conditions), values, strict=False)
     branches = [exp.If(this=when, true=then) for when, then in pairs]
@@ -80,7 +80,7 @@ def case(conditions: list[Any], results: Any) -> Expression:
 
 
 def _search(conditions: list[Any], results: Any) -> Expression:
-    """Where each condition implies the next, a row need not try thousands in turn."""
+    """Nest the CASEs of conditions that each imply the next, so that no row tries thousands."""
     if len(conditions) <= _LONGEST_CASE:
         return case(conditions, results)
     step = math.ceil(len(results) / _LONGEST_CASE)
@@ -90,7 +90,7 @@ def _search(conditions: list[Any], results: Any) -> Expression:
 
 
 def _is_below(score: Expression, edge: float, side: str) -> Any:
-    """Fitted scores lie exactly on edges, so a last bit must not carry one across."""
+    """Compare with an edge. Fitted scores lie on edges, so no last bit may carry one across."""
     compare, sign = (exp.LT, -1) if side == "right" else (exp.LTE, 1)
     typed = Decimal(repr(edge))
     is_typed = typed == round(typed, _MOST_TYPED_DECIMALS)
@@ -118,7 +118,7 @@ def _interp(column: Expression, points: Floats, values: Floats) -> Expression:
 
 
 def _operator(kind: Any, **details: bool) -> Callable[[Any, Any], Expression]:
-    """With no needless brackets, since SQLite's parser takes only some dozens of levels."""
+    """Build an operator with no needless brackets, since SQLite parses only dozens of levels."""
 
     def operand(value: Any, least: int) -> Any:
         tree = tree_of(value)
@@ -146,7 +146,7 @@ def _exp(x: Expression) -> Expression:
 
 
 def is_number(x: Any) -> Expression:
-    """False of NULL and of NaN, which some databases hold to equal itself and exceed any number."""
+    """Test for a number. Some databases hold NaN to equal itself, and to exceed any number."""
     return _call(exp.Coalesce)(1 / (1 + abs(x)) <= 1, exp.false())
 
 

@@ -13,7 +13,7 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 class SourceBundle:
-    """The `entry` method, and any that kept code names. `stand_ins` replace globals by name."""
+    """The source of `entry` and of all that it names. `stand_ins` replace globals by name."""
 
     def __init__(self, stand_ins: Mapping[str, object], entry: str) -> None:
         self._stand_ins = stand_ins
@@ -67,7 +67,7 @@ class SourceBundle:
         return bool(wanted)
 
     def _function(self, function: Any) -> ast.stmt:
-        """Without annotations, which name types that the module will lack."""
+        """Parse a function, less its annotations, which name types that the module will lack."""
         tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
         tree = _Untyped().visit(tree)
         nodes, known = list(ast.walk(tree)), vars(sys.modules[function.__module__])

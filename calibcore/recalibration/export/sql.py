@@ -34,7 +34,7 @@ _MOST_HALVINGS = 40
 
 
 def expression(recalibrators: Sequence[Recalibrator], dialect: str) -> str:
-    """Several maps must each be for rows of their own."""
+    """Write the maps as one expression. Each of several must be for rows of its own."""
     first, *others = (_formula(each, _Columns(dialect)).tree for each in recalibrators)
     tree = exp.Coalesce(this=first, expressions=others) if others else first
     whole = _cast(tree, "DOUBLE").copy()
@@ -170,7 +170,7 @@ class _Columns:
         return list(map(Expression, numbers, numbers if self.dialect == "sqlite" else cells))
 
     def are_numbers(self, names: Sequence[str]) -> list[Any]:
-        """In SQLite any column may hold text, and a cast reads a blank as 0."""
+        """Test for numbers in SQLite, where any column may hold text and a blank casts to 0."""
         cells = map(_column, names if self.dialect == "sqlite" else ())
         return [exp.EQ(this=_cast(cell, "DOUBLE"), expression=cell) for cell in cells]
 
@@ -178,7 +178,7 @@ class _Columns:
         return case(self.are_numbers([column]), [_cast(_column(column), "DOUBLE")])
 
     def codes(self, column: str, levels: tuple[str, ...]) -> Position:
-        """As `level_codes` matches them."""
+        """Match a column's cells to the levels, as `level_codes` does."""
         text = _cast(_column(column), "TEXT")
         if len({level.strip() for level in levels}) == len(levels):
             text = exp.Trim(this=text)

@@ -34,7 +34,7 @@ def map_blocks(work: Callable[[slice], object], n_rows: int, width: int = 1) -> 
 
 
 def expit(x: Floats) -> Floats:
-    """With the C library's exp: numpy's can differ in the last bit, and so cross a step's edge."""
+    """The logistic function, by C's exp: numpy's can differ by a bit, and cross a step's edge."""
     powers = np.minimum(-x, 709).ravel().tolist()
     return (x > -709) / (1 + np.fromiter(map(math.exp, powers), np.float64).reshape(x.shape))
 

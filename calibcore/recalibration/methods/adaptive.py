@@ -122,7 +122,7 @@ class _Rows:
         )
 
     def moments(self) -> Floats:
-        """For whitening, before any adjustment. The row weights are taken as uncorrelated."""
+        """The terms' moments before any adjustment, with the row weights as uncorrelated."""
         logs, shares, squares = self.block.terms, self.block.shares, self.terms**2
         p = np.exp(logs)
         by_row = np.stack(

@@ -26,7 +26,7 @@ _RULED_OUT = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Affine(Map, tag="affine"):
-    """softmax(W z + bias), where `weights` is W or its diagonal.
+    """The map softmax(W z + bias), where `weights` is W or its diagonal.
 
     z is the smoothed log-probabilities or, in the plain forms, the logits as they are.
     """
@@ -69,7 +69,7 @@ def _terms(smoothing: Smoothing | None, logits: Floats) -> Floats:
 
 @memoised()
 def fit_affine(training: Training, *, full: bool, bent: bool) -> Affine:
-    """The penalties are those of Berta et al. (2025), which need no tuning."""
+    """Fit W or its diagonal, with the penalties of Berta et al. (2025), which need no tuning."""
     k, n = training.scores.n_classes, training.total_mass
     if full and k > _MOST_MATRIX_CLASSES:
         raise FitError(f"{k:,} classes would need {k * k:,} parameters; use vector scaling")

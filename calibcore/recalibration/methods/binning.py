@@ -31,7 +31,7 @@ _PRIOR_ROWS = 2
 
 @dataclass(frozen=True, eq=False)
 class Steps(BinaryMap, tag="steps"):
-    """`values[i]` between `edges[i - 1]` and `edges[i]`; `closed` is the side that a step keeps."""
+    """A step function: `values[i]` is just below `edges[i]`, and keeps its `closed` edge."""
 
     edges: Floats
     values: Floats

@@ -18,7 +18,7 @@ from calibcore.recalibration.scores import ModelScores
 
 @dataclass(frozen=True, eq=False)
 class Blend(Map, tag="blend"):
-    """Binary maps for two classes; maps of the whole row for more."""
+    """The mean of its members: binary maps for two classes, and maps of whole rows for more."""
 
     members: tuple[Beta | VennAbers | Temperature | Affine, ...]
 

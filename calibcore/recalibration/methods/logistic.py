@@ -27,7 +27,7 @@ _LEAST_SLOPE = 1e-3
 
 @dataclass(frozen=True)
 class Platt(BinaryMap, tag="platt"):
-    """logit q = intercept + slope · logit p."""
+    """Platt scaling: logit q = intercept + slope · logit p."""
 
     intercept: float
     slope: float
@@ -174,7 +174,7 @@ def _spline_terms(log_odds: Floats, knots: Floats) -> list[Floats]:
 
 
 def fit_spline(training: BinaryTraining) -> Spline:
-    """Penalising changes of slope makes it Platt scaling where the rows are too few for more."""
+    """Fit with a penalty on changes of slope, so that few rows give Platt scaling."""
     z, outcomes, mass = training.cells
     overall = abs(fit_platt(training).slope) or 1.0
     knots = _knots(z, outcomes, mass)

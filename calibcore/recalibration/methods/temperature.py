@@ -125,7 +125,7 @@ def _moments(logits: Floats, peak: Floats, slope: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class GroupTemperature(Map, tag="group-temperature"):
-    """`temperatures` has one for each of `levels`, and a last for any other value."""
+    """A temperature for each of `levels`, and a last one for any other value."""
 
     column: str
     levels: tuple[str, ...]
@@ -157,7 +157,7 @@ class GroupTemperature(Map, tag="group-temperature"):
 
 
 def fit_group_temperature(training: Training) -> GroupTemperature:
-    """By the first column of groups. Each log temperature is drawn towards the overall one."""
+    """Fit by the first column of groups, with each log temperature drawn to the overall one."""
     features = training.features
     encoded = ((name, encoding(values, training.mass)) for name, values in features.items())
     groups = ((n, coded) for n, coded in encoded if isinstance(coded, Category) and coded.levels)

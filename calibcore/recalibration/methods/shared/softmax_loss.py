@@ -21,7 +21,7 @@ LossAndGradient = Callable[[Floats], tuple[float, Floats]]
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Classes run down the first axis, so that sums over them are fast however few they are."""
+    """Some fitting rows. Classes run down the first axis, so that sums over them are fast."""
 
     terms: Floats
     chosen: Ints
@@ -30,7 +30,7 @@ class Block:
     masked: Bools | None
 
     def below_peak(self, logits: Floats) -> Floats:
-        """In place, with masked classes at -inf."""
+        """Subtract each row's largest logit in place, with masked classes at -inf."""
         if self.masked is not None:
             logits[self.masked] = -np.inf
         logits -= logits.max(axis=0)
@@ -121,7 +121,7 @@ class SoftmaxLoss:
 
 
 def _lbfgs(evaluate: LossAndGradient, position: Floats, tolerance: float) -> Floats:
-    """Minimise a convex loss whose Hessian is near the identity (Liu and Nocedal, 1989).
+    """Minimise a convex loss whose Hessian is near the identity, by L-BFGS with backtracking.
 
     scipy's version runs on a second pool of BLAS threads, which fights numpy's for the cores.
     """
