@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
 def _fitted(study: Study, args: argparse.Namespace) -> tuple[Recalibrator, object, list[str]]:
     """One task's map, its JSON and its paragraphs."""
     from calibcore.display.recalibration import text as words
-    from calibcore.recalibration.afterwards import afterwards
+    from calibcore.recalibration.applied import afterwards
     from calibcore.recalibration.datasets import feature_cases, offer
     from calibcore.recalibration.fitting import Fitter
 

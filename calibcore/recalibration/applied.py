@@ -1,4 +1,4 @@
-"""A map on one model of a dataset: the new columns and, where there are labels, what it changed."""
+"""A map on one model of a dataset: its new columns and, with labels, the verdict afterwards."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,21 +8,71 @@ import pandas as pd
 
 from calibcore.core.dataset import Dataset
 from calibcore.core.predictions import Predictions
-from calibcore.diagnostics.finding import SearchOptions
+from calibcore.core.view import View
+from calibcore.diagnostics.assessment import Standing, calibration_standing
+from calibcore.diagnostics.finding import Finding, SearchOptions
+from calibcore.diagnostics.verdict import Verdict, verdict
 from calibcore.numerics.arrays import Floats
 from calibcore.numerics.memo import memoised
-from calibcore.recalibration.afterwards import Afterwards
 from calibcore.recalibration.comparison import Comparison
 from calibcore.recalibration.contract import Options
 from calibcore.recalibration.datasets import feature_rows, findings_in
 from calibcore.recalibration.groups import unknown_groups
 from calibcore.recalibration.methods import METHODS, NONE
 from calibcore.recalibration.recalibrator import Recalibrator
-from calibcore.recalibration.result import Outcome, Result
+from calibcore.recalibration.result import MappedCases, Result
 from calibcore.recalibration.splits import Cases, Split
 
 _DEFAULTS = SearchOptions()
 _NAME = "calibrated"
+
+
+@dataclass(frozen=True, eq=False)
+class Afterwards:
+    method: str
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    standing: Standing
+
+    @classmethod
+    def of(
+        cls, method: str, view: View, findings: tuple[Finding, ...], tolerance: float | None
+    ) -> "Afterwards":
+        found = verdict(view, tolerance)
+        return cls(method, found, findings, calibration_standing(view, found, findings))
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether no fault is left, as far as these rows can show."""
+        return self.standing not in ("miscalibrated", "wrong in parts")
+
+
+def afterwards(
+    comparison: Comparison,
+    dataset: Dataset,
+    view_name: str | None = None,
+    options: SearchOptions = _DEFAULTS,
+) -> Afterwards:
+    """Judge the held-out rows under the recommended map."""
+    return _afterwards(dataset, comparison, comparison.split.pooled.view_name(view_name), options)
+
+
+@memoised(keep=2)
+def _afterwards(
+    dataset: Dataset, comparison: Comparison, view_name: str, options: SearchOptions
+) -> Afterwards:
+    name, split = comparison.recommended, comparison.split
+    held_out = searched = comparison.held_out_predictions(name)
+    is_condensed = len(split.condensed.held_out.predictions) < len(split.scored.predictions)
+    if is_condensed and not split.steps and held_out.kind != "multiclass":
+        # Cells have no groups, and a sample would miss small ones. So many rows cannot flatter a
+        # map of one score, even one that they were fitted on.
+        searched = MappedCases(comparison.in_sample(name).recalibrator, split.scored).predictions()
+    findings = findings_in(dataset, searched, view_name, options)
+    if comparison.drift and comparison.drift.speed:
+        # The advice already says that the drift goes on.
+        findings = tuple(finding for finding in findings if finding.kind != "time")
+    return Afterwards.of(name, held_out.view(view_name), findings, options.tolerance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +148,7 @@ def applied(
     rows = Recalibrated(recalibrator, dataset, dataset.models[model])
     cases, new = Cases(rows.predictions, rows.features), rows.new
     split = Split("file", cases, cases)
-    outcome = Outcome(recalibrator, split.single.held_out)
+    outcome = MappedCases(recalibrator, split.single.held_out)
     findings = findings_in(dataset, new, view_name, options)
     return Applied(
         recalibrator,

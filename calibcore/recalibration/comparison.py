@@ -30,7 +30,7 @@ from calibcore.recalibration.methods import METHODS, NONE, Method, method_named
 from calibcore.recalibration.overlap import refuse_identical_rows, shared_subjects_note
 from calibcore.recalibration.recalibrator import Recalibrator
 from calibcore.recalibration.recommendation import SIMPLE, Choice, choose
-from calibcore.recalibration.result import Failure, Outcome, Result
+from calibcore.recalibration.result import Failure, MappedCases, Result
 from calibcore.recalibration.splits import Cases, Split, joined
 
 Veto = Literal["within tolerance", "backwards", "harms the target"]
@@ -218,15 +218,15 @@ class Comparison(Displayable):
         return fitter.fit(name or self.recommended)
 
     @memoised(keep=len(METHODS))
-    def in_sample(self, name: str) -> Outcome:
+    def in_sample(self, name: str) -> MappedCases:
         """The method fitted on every row that some fit saw, and applied to those same rows."""
         fitting = self.split.condensed.fitting
-        return Outcome(self._fitter(fitting).fit(name), fitting)
+        return MappedCases(self._fitter(fitting).fit(name), fitting)
 
     def held_out_predictions(self, name: str) -> Predictions:
         """The split's pooled rows, each recalibrated by a fit that did not see it."""
         pairs = zip(self._fits(name), self.split.held_out, strict=False)
-        return joined([Outcome(fit, cases).predictions() for fit, cases in pairs])
+        return joined([MappedCases(fit, cases).predictions() for fit, cases in pairs])
 
     def _attempt(self, method: Method) -> Result | Failure:
         n_classes = len(self.split.scored.predictions.classes)
@@ -238,7 +238,7 @@ class Comparison(Displayable):
                 f"(the limit is {method.most_classes}).",
             )
         try:
-            drawn = Outcome(self._fits(method.name)[-1], self.split.single.held_out)
+            drawn = MappedCases(self._fits(method.name)[-1], self.split.single.held_out)
             return Result.of(method, self.split, self.held_out_predictions(method.name), drawn)
         except FitError as error:
             return Failure(method, str(error))

@@ -42,7 +42,7 @@ class Failure:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome(Memoising):
+class MappedCases(Memoising):
     """A fitted map on one set of cases. Only its views are kept, so re-binning refits nothing."""
 
     recalibrator: Recalibrator
@@ -104,10 +104,10 @@ class Result:
     changed_classes: int
     n_parameters: int
     """Effective ones, where a penalty holds them."""
-    held_out: Outcome
+    held_out: MappedCases
 
     @classmethod
-    def of(cls, method: Method, split: Split, new: Predictions, held_out: Outcome) -> "Result":
+    def of(cls, method: Method, split: Split, new: Predictions, held_out: MappedCases) -> "Result":
         """Score `new`, which is the split's pooled rows after recalibration."""
         old, losses = split.pooled, scores.log_losses(new)
         sampling, is_changed = old.sampling, new.predicted != old.predicted

@@ -11,7 +11,7 @@ from calibcore.errors import CalibcoreError, InputError
 from calibcore.numerics.memo import memoised
 from calibcore.recalibration import METHODS, Comparison, compare_recalibrators
 from calibcore.recalibration.methods import NONE
-from calibcore.recalibration.result import Outcome
+from calibcore.recalibration.result import MappedCases
 from calibcore.recalibration.splits import Cases
 from calibcore.shift.result import Shift
 
@@ -54,7 +54,7 @@ class Repair(Displayable):
             return None
         comparison = self.weighted if weighted else self.unweighted
         try:
-            return Outcome(comparison.in_sample(name).recalibrator, self._scored).log_loss
+            return MappedCases(comparison.in_sample(name).recalibrator, self._scored).log_loss
         except CalibcoreError:
             return None
 

@@ -7,8 +7,7 @@ from calibcore import InputError, fit_recalibrator, read
 from calibcore.analysis import Study
 from calibcore.display.recalibration import text as words
 from calibcore.recalibration import cells
-from calibcore.recalibration.afterwards import afterwards
-from calibcore.recalibration.applied import applied
+from calibcore.recalibration.applied import afterwards, applied
 from calibcore.recalibration.datasets import Setup, compare_in_dataset, offer
 from calibcore.recalibration.recalibrator import load_recalibrator
 from tests.recalibration.cases import multiclass_arrays

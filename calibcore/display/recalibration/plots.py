@@ -16,7 +16,7 @@ from calibcore.inference.bins import BinTable
 from calibcore.numerics.arrays import Floats
 from calibcore.recalibration import METHODS, Recalibrator
 from calibcore.recalibration.methods import BLEND, NONE
-from calibcore.recalibration.result import Outcome
+from calibcore.recalibration.result import MappedCases
 
 _FAMILIAR = ("temperature", "platt", "isotonic", "histogram")
 # The methods most often drawn together take the first and most distinct colours.
@@ -31,14 +31,14 @@ def title_of(name: str) -> str:
     return "Original" if name == NONE else METHODS[name].title
 
 
-def diagrams_figure(outcomes: Sequence[Outcome], view_name: str, binning: Binning) -> go.Figure:
+def diagrams_figure(outcomes: Sequence[MappedCases], view_name: str, binning: Binning) -> go.Figure:
     """Pass each result's `held_out`, or the comparison's `in_sample` of it."""
     tables, palette = _tables(outcomes, view_name, binning)
     return small_multiples(tables, palette=palette, per_row=3, row_height=380)
 
 
 def diagram_panels(
-    outcomes: Sequence[Outcome], view_name: str, binning: Binning, height: int = 330
+    outcomes: Sequence[MappedCases], view_name: str, binning: Binning, height: int = 330
 ) -> dict[str, go.Figure]:
     """The same as separate figures, for a page that stacks them when it is narrow."""
     tables, palette = _tables(outcomes, view_name, binning)
@@ -46,7 +46,7 @@ def diagram_panels(
 
 
 def _tables(
-    outcomes: Sequence[Outcome], view_name: str, binning: Binning
+    outcomes: Sequence[MappedCases], view_name: str, binning: Binning
 ) -> tuple[dict[str, BinTable], dict[str, str]]:
     named = {outcome.recalibrator.method: outcome for outcome in outcomes}
     return (
@@ -55,7 +55,7 @@ def _tables(
     )
 
 
-def maps_figure(outcomes: Sequence[Outcome], view_name: str) -> go.Figure:
+def maps_figure(outcomes: Sequence[MappedCases], view_name: str) -> go.Figure:
     named = {outcome.recalibrator.method: outcome for outcome in outcomes}
     return _old_to_new(
         {title_of(name): outcome.old_to_new(view_name) for name, outcome in named.items()},

@@ -22,13 +22,12 @@ from calibcore.diagnostics.evidence import fault
 from calibcore.diagnostics.finding import Finding
 from calibcore.metrics.scores import clipped_rows
 from calibcore.recalibration import Comparison, Recalibrator, Result
-from calibcore.recalibration.afterwards import Afterwards, afterwards
-from calibcore.recalibration.applied import Applied
+from calibcore.recalibration.applied import Afterwards, Applied, afterwards
 from calibcore.recalibration.comparison import Veto
 from calibcore.recalibration.datasets import Offer
 from calibcore.recalibration.drift import changed_since
 from calibcore.recalibration.methods import NONE
-from calibcore.recalibration.result import Outcome
+from calibcore.recalibration.result import MappedCases
 
 _PROPER_NAMES = ("Platt", "Venn", "Bayesian")
 _OBJECTIONS = {
@@ -372,7 +371,7 @@ def fitted_map(recalibrator: Recalibrator, assessment: Assessment) -> str:
     return "" if assessment.standing == "useless" else recalibrator.describe()
 
 
-def in_sample_cells(outcome: Outcome, view_name: str, binning: Binning) -> dict[str, str]:
+def in_sample_cells(outcome: MappedCases, view_name: str, binning: Binning) -> dict[str, str]:
     return {
         "In-sample log loss": number(outcome.log_loss, 4),
         "In-sample ECE": percent(outcome.table(view_name, binning).ece, 2),

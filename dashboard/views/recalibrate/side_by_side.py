@@ -8,7 +8,7 @@ from calibcore.display.recalibration import text as words
 from calibcore.display.recalibration.plots import diagram_panels, maps_figure
 from calibcore.recalibration import METHODS, Comparison, Failure
 from calibcore.recalibration.methods import NONE
-from calibcore.recalibration.result import Outcome
+from calibcore.recalibration.result import MappedCases
 from dashboard import controls, widgets
 
 # With the advice above them and their rows below, they fit a laptop's first screen.
@@ -73,6 +73,6 @@ def maps(comparison: Comparison, names: list[str], study: Study) -> None:
         st.caption(note)
 
 
-def _in_sample(comparison: Comparison, names: list[str]) -> list[Outcome]:
+def _in_sample(comparison: Comparison, names: list[str]) -> list[MappedCases]:
     fitted = (name for name in names if not isinstance(comparison.result(name), Failure))
     return list(map(comparison.in_sample, fitted))
