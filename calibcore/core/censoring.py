@@ -5,8 +5,9 @@ makes each of them look miscalibrated. So a survival tree first divides the rows
 which nothing predicts censoring, and each stratum gets a Kaplan–Meier curve of its own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ _DISTINCT_CUTS = 12
 _LEAST_CHANCE = 0.1
 """With less chance of staying until the horizon, a few rows would stand for very many."""
 _IMPLAUSIBLE_HAZARD_RATIO = 5
+_PLAIN = 11.0
+"""The deviance that sets a column aside. It is higher, as losing a true one skews the weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,7 @@ def strata(cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1) -
             exits = part.exits(part.is_censored)
             for name, codes in columns.items():
                 for split in _splits(codes[rows], exits):
-                    if (clarity := split.deviance / dispersion - split.penalty) > best:
+                    if (clarity := split.clarity(dispersion)) > best:
                         best, chosen = clarity, (name, split.side)
         if chosen:
             name, side = chosen
@@ -127,25 +130,34 @@ def strata(cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1) -
         yield Stratum(rows, path, part.weights() * is_followed)
 
 
-def known_at_entry(
-    cohort: Cohort, columns: Mapping[str, Ints], risk: Floats, dispersion: float = 1
+def telling_exits(
+    cohort: Cohort,
+    leaves: Bools,
+    columns: Mapping[str, Ints],
+    hazard: Floats | float,
+    dispersion: float,
+    shares: Sequence[float],
 ) -> dict[str, Ints]:
-    """Without the columns that say far more about the events than the predicted risk does.
+    """The columns that say implausibly much about who leaves in this way, beyond `hazard`.
 
-    A date of last contact or a reason for leaving predicts censoring perfectly, but it was filled
-    in afterwards. Strata of it would hold only those who had an event, or only those who had none.
+    Each is tried on the earliest of those exits, for each of `shares`. Among the first few, many
+    codes have none by chance, so only a cut in the column's order is tried there.
     """
-    # The mean is added so that neither a competing event nor a poor score gives a hazard near 0.
-    hazard = -np.log1p(-risk.clip(1e-3, 0.99))
-    exits = cohort.exits(cohort.has_ended, hazard + hazard.mean() / 4)
-
-    def tells(split: _Split) -> bool:
-        is_clear = split.deviance / dispersion - split.penalty > _CLEAR
-        return is_clear and split.hazard_ratio > _IMPLAUSIBLE_HAZARD_RATIO
-
-    return {
-        name: codes for name, codes in columns.items() if not any(map(tells, _splits(codes, exits)))
+    if not (columns and leaves.any()):
+        return {}
+    windows = {
+        share: cohort.exits(leaves & (cohort.steps <= last), hazard)
+        for share, last in zip(shares, np.quantile(cohort.steps[leaves], shares), strict=True)
     }
+
+    def tells(codes: Ints) -> bool:
+        return any(
+            split.clarity(dispersion) > _PLAIN and split.hazard_ratio > _IMPLAUSIBLE_HAZARD_RATIO
+            for share, exits in windows.items()
+            for split in islice(_splits(codes, exits), 1 if share < 1 else None)
+        )
+
+    return {name: codes for name, codes in columns.items() if tells(codes)}
 
 
 class _Split(NamedTuple):
@@ -156,6 +168,9 @@ class _Split(NamedTuple):
     """What the choice among many such splits adds to the deviance by chance."""
     hazard_ratio: float
     """The higher side's over the lower's."""
+
+    def clarity(self, dispersion: float) -> float:
+        return self.deviance / dispersion - self.penalty
 
 
 def _splits(codes: Ints, exits: Floats) -> Iterator[_Split]:

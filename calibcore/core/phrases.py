@@ -59,7 +59,7 @@ def in_counts(
     hits = round(accuracy * count)
     some = f"a weighted {rate}" if view.is_weighted else f"{hits:,} ({rate})" if hits else "none"
     were = "was" if hits == 1 and not view.is_weighted else "were"
-    given = f"of the {counted(count, 'case')} given {score}"
+    given = f"of the {counted(count, view.case)} given {score}"
     if view.event is None:
         return f"{given}, {some} {were} right"
     if not names_its_event(view):

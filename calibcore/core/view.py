@@ -89,6 +89,16 @@ class View(Memoising):
     def is_clustered(self) -> bool:
         return self.source.sampling.clusters is not None
 
+    @cached_property
+    def n_enrolled(self) -> int:
+        """The size of the sample as it was gathered, with any who were censored."""
+        return self.source.sampling.n_enrolled(len(self.source))
+
+    @property
+    def case(self) -> str:
+        """The noun for a count of sorted rows, which the censored are not among."""
+        return "case" if self.source.sampling.endings is None else "uncensored case"
+
     @property
     def outcome_mass(self) -> Floats:
         """The total weight of the events, and that of the other rows."""

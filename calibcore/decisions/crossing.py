@@ -47,7 +47,17 @@ class Crossing:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recalibrated(Displayable):
-    """The same cases, in the same order, before and after a map that was not fitted on them."""
+    """The same cases, in the same order, before and after a map that was not fitted on them.
+
+    Attributes
+    ----------
+    method : str
+        The recalibrator that was used.
+    before, after : View
+        Give either to `net_benefit` or `decision_curve`.
+    table_rows : ndarray
+        Each case's row in the table that it was read from.
+    """
 
     method: str
     before: View
@@ -155,7 +165,7 @@ def recalibrated(
     Examples
     --------
     >>> recalibrated([0, 0, 0, 1] * 25, [0.6] * 100, method="intercept").crossing(0.5).down
-    Moved(cases=100, events=25)
+    Moved(cases=100, events=25.0)
     """
     y_prob, method = probabilities_and_setting(y_true, y_prob, method)
     predictions = as_predictions(y_true, y_prob, weights=weights, clusters=clusters)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from calibcore.core import sums
 from calibcore.core.numerals import percent, points, trimmed
 from calibcore.core.predictions import Predictions
 from calibcore.core.view import View
@@ -249,7 +248,7 @@ def _on_correcting(view: View, verdict: Verdict) -> str:
 
 def _on_gathering(view: View, verdict: Verdict) -> str:
     """Advise enough rows for `ENOUGH_EVENTS`, and for the usual precision of observed/expected."""
-    sampling, n, key = view.source.sampling, view.total(sums.COUNT), "observed_expected"
+    sampling, n, key = view.source.sampling, view.n_enrolled, "observed_expected"
     unit = sampling.unit if sampling.n_clusters else "case"
     advice = f"Gather more {unit}s with known outcomes before relying on the probabilities"
     rarer = evidence.independent_rarer_count(view)

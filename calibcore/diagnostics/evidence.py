@@ -141,7 +141,7 @@ def on_tolerance(view: View, verdict: Verdict) -> str:
         return f"{unsettled}, and it is so near that more rows may not settle it."
     needed, sampling = counted(check.rows_needed, "row"), view.source.sampling
     if sampling.n_clusters:
-        subjects = check.rows_needed * sampling.n_clusters / view.total(sums.COUNT)
+        subjects = check.rows_needed * sampling.n_clusters / view.n_enrolled
         needed += f" from {rounded(max(round(subjects), 2))} {sampling.unit}s"
     return f"{unsettled}: roughly {needed} would settle it."
 

@@ -40,7 +40,7 @@ def precision(view: View, key: str, estimate: Estimate, wanted: float) -> Precis
             return Precision(key, wanted)
         margin = math.log(estimate.high / estimate.low) / 2
     growth = (margin / wanted) ** 2
-    rows, events = (roughly(growth * view.total(term)) for term in (sums.COUNT, sums.EVENT_COUNT))
+    rows, events = (roughly(growth * n) for n in (view.n_enrolled, view.total(sums.EVENT_COUNT)))
     return Precision(key, wanted, margin, rows, events)
 
 

@@ -137,7 +137,7 @@ def _check_tolerance(view: View, tolerance: float) -> ToleranceCheck:
     margin = abs(tolerance - likely)
     if margin < 0.02 * tolerance:
         return ToleranceCheck(tolerance, "not enough data")
-    rows = view.total(sums.COUNT) * max(2, (half_width / margin) ** 2)
+    rows = view.n_enrolled * max(2, (half_width / margin) ** 2)
     return ToleranceCheck(tolerance, "not enough data", int(float(f"{rows:.1g}")))
 
 

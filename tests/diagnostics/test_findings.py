@@ -40,7 +40,7 @@ def searched(cases, truth, options=None, cluster=None, **columns):
 def test_a_calibrated_model_has_none_and_says_what_was_searched(cases):
     result = searched(cases, cases[1])
     assert result.findings == ()
-    assert result.text.endswith("4 columns (alone and in pairs) and 24 months: nothing stands out.")
+    assert result.text.endswith("in pairs) and 24 months for hidden faults: nothing stands out.")
 
 
 def test_a_numbered_hospital_has_the_figures_of_its_rows(cases):

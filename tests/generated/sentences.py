@@ -15,7 +15,7 @@ _FIXED = re.compile(
     r"a coin would get 50%|a sound check needs \d+|almost 100%|worth only \S+|roughly .* settle"
     r"|50 points or more"
 )
-_RUN = re.compile(r"[Oo]f the ([\d,]+) cases? given")
+_RUN = re.compile(r"[Oo]f the ([\d,]+) (?:uncensored )?cases? given")
 
 
 def _unexplained(text, records):

@@ -26,6 +26,7 @@ _MEASURES = {
 _BIN_COLUMNS = {
     "Bin": ["low", "high"],
     "Cases": ["count"],
+    "Uncensored cases": ["count"],
     "Predicted": ["confidence"],
     "Observed": ["accuracy"],
     "95% interval": ["accuracy_low", "accuracy_high"],

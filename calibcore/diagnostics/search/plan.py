@@ -46,6 +46,11 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         groups = groups_of(dataset, column, reading)
         return Factor(column, reading, groups, group_codes(dataset, model, groups))
 
+    def n_present(factor: Factor) -> int:
+        """How many of its groups have rows that count, the missing aside."""
+        mass = np.bincount(factor.codes, predictions.mass)
+        return int(np.count_nonzero(mass[: len(factor.groups.labels) - 1]))
+
     predictions, columns = dataset.models[model], _columns(dataset, model, options)
     roles = dataset.roles if options.columns is None else Roles()
     classes, times = list[Factor](), list[Factor]()
@@ -58,7 +63,7 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         classes = [factor(dataset.predicted_column, "codes")]
     if dataset.roles.time is not None:
         period = chosen_period(dataset, options.period)
-        times = [time] if _n_present(time := factor(dataset.roles.time, period)) > 1 else []
+        times = [time] if n_present(time := factor(dataset.roles.time, period)) > 1 else []
     ways = [[factor(name, way) for way in _readings(dataset, name, options)] for name in columns]
     pairs = [
         pair
@@ -80,21 +85,16 @@ def plan(dataset: Dataset, model: str, view_name: str, options: SearchOptions) -
         for factors in members
     ]
     scope = Search(
-        n_classes=len(predictions.classes) if has_every_class else sum(map(_n_present, classes)),
+        n_classes=len(predictions.classes) if has_every_class else sum(map(n_present, classes)),
         columns=columns,
         n_pairs=len(pairs),
-        n_periods=sum(map(_n_present, times)),
+        n_periods=sum(map(n_present, times)),
         period=period,
         set_aside=roles.of_kind("leak"),
         unclear=roles.of_kind("unclear"),
         n_unexamined=len(roles.of_kind("unexamined")),
     )
     return Plan(axes, 1 / total if has_every_class else 0.0, scope)
-
-
-def _n_present(factor: Factor) -> int:
-    """How many of its groups have rows, the missing aside."""
-    return int(np.count_nonzero(np.bincount(factor.codes)[: len(factor.groups.labels) - 1]))
 
 
 def _columns(dataset: Dataset, model: str, options: SearchOptions) -> tuple[str, ...]:

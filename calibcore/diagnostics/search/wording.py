@@ -31,12 +31,13 @@ class _Rates:
     n: int
     predicted: float
     observed: float
+    case: str
 
     @classmethod
-    def of(cls, sums: Floats) -> "_Rates":
+    def of(cls, sums: Floats, case: str) -> "_Rates":
         total = sums.sum(axis=1)
         predicted, observed = ratio(total[[EXPECTED, EVENTS]], total[MASS], 0.0).clip(0, 1)
-        return cls(round(total[COUNT]), float(predicted), float(observed))
+        return cls(round(total[COUNT]), float(predicted), float(observed), case)
 
     @property
     def gap(self) -> float:
@@ -52,7 +53,7 @@ class _Rates:
     def figures(self) -> str:
         decimals = int(abs(self.gap) < 0.1 or not 0.01 < self.observed < 0.99)
         predicted, observed = (percent(rate, decimals) for rate in (self.predicted, self.observed))
-        return f"({predicted} predicted, {observed} observed, {self.n:,} cases)"
+        return f"({predicted} predicted, {observed} observed, {counted(self.n, self.case)})"
 
 
 def also(names: Sequence[str]) -> str:
@@ -64,28 +65,30 @@ class _Subject:
     """The scores to speak of: all of them or, for a wrong slope, the half where it is worse."""
 
     sums: Floats
+    case: str
     scores: tuple[float, float] = (0.0, 1.0)
     name: str = "probabilities"
     slope: str = ""
     """What is wrong with it, if the halves err in opposite directions."""
 
     @classmethod
-    def of(cls, found: Candidate, middle: float) -> "_Subject":
+    def of(cls, found: Candidate, baseline: Baseline) -> "_Subject":
+        middle, case = baseline.middle, baseline.view.case
         if not found.is_slope:
-            return cls(found.sums.sum(axis=2))
+            return cls(found.sums.sum(axis=2), case)
         inside = found.sums[:, found.start : found.end].sum(axis=1)
         z = ratio(inside[EVENTS] - inside[EXPECTED], np.sqrt(inside[NOISE]), 0.0)
         half = int(np.abs(z).argmax())
         name = f"probabilities {('up to', 'above')[half]} {percent(middle)}"
         is_both = z.min() < -2 and z.max() > 2
         slope = ("too extreme" if z[1] < 0 else "too timid") if is_both else ""
-        return cls(found.sums[:, :, half], ((0.0, middle), (middle, 1.0))[half], name, slope)
+        return cls(found.sums[:, :, half], case, ((0.0, middle), (middle, 1.0))[half], name, slope)
 
     def between(self, start: int, end: int) -> _Rates:
-        return _Rates.of(self.sums[:, start:end])
+        return _Rates.of(self.sums[:, start:end], self.case)
 
     def outside(self, start: int, end: int) -> _Rates:
-        return _Rates.of(np.delete(self.sums, np.s_[start:end], axis=1))
+        return _Rates.of(np.delete(self.sums, np.s_[start:end], axis=1), self.case)
 
 
 def _condition(place: Place) -> str:
@@ -97,7 +100,7 @@ def _condition(place: Place) -> str:
 def group_finding(
     found: Candidate, baseline: Baseline, p_value: float, others: Sequence[str]
 ) -> Finding:
-    subject, span = _Subject.of(found, baseline.middle), (found.start, found.end)
+    subject, span = _Subject.of(found, baseline), (found.start, found.end)
     places, inside, rest = found.axis.places(*span), subject.between(*span), subject.outside(*span)
     kind: FindingKind = "class" if found.axis.kind == "class" else "group"
     where = "Where " + " and ".join(map(_condition, places))
@@ -120,7 +123,7 @@ def time_finding(
     found: Candidate, baseline: Baseline, p_value: float, starts: list[str]
 ) -> Finding:
     """A steady drift, a step, or a spell that ended. `starts` has each period's first day."""
-    subject, (factor,) = _Subject.of(found, baseline.middle), found.axis.factors
+    subject, (factor,) = _Subject.of(found, baseline), found.axis.factors
     groups = factor.groups
     start, end, last = found.start, found.end, found.axis.n_ordered
     if (since := _steady_since(found)) is not None:

@@ -49,8 +49,8 @@ def bin_finding(table: BinTable, index: int) -> str:
     )
     rate, interval = with_interval(tally.accuracy[index], low[index], high[index], percent, 1)
     seen = (
-        f"It holds {counted(count, 'case')}, given {percent(tally.confidence[index], 1)} on "
-        f"average; {rate} came true (plausibly {interval})."
+        f"It holds {counted(count, table.view.case)}, given {percent(tally.confidence[index], 1)} "
+        f"on average; {rate} came true (plausibly {interval})."
     )
     if table.error[index] == 0:
         return seen
@@ -98,7 +98,7 @@ def bins_table(table: BinTable) -> pd.DataFrame:
         {
             "Bin": [names[index] for index in frame.index],
             "Finding": findings,
-            "Cases": frame["count"].apply(number, decimals=0),
+            f"{table.view.case}s".capitalize(): frame["count"].apply(number, decimals=0),
             "Gap": frame["gap"].map(signed_points),
             "Of ECE": frame["share_of_ece"].map(percent),
             "Predicted": frame["confidence"].apply(percent, decimals=1),

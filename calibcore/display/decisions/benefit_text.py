@@ -31,7 +31,10 @@ def per_hundred(benefit: float | None, decimals: int = 2) -> str:
 
 def treating_meaning(view: View) -> str:
     event = f"it is “{view.event}”" if names_its_event(view) else "the event will happen"
-    return f"To treat a case is to act as if {event}, once its probability reaches the threshold."
+    act = f"To treat a case is to act as if {event}, once its probability reaches the threshold."
+    if view.source.sampling.endings is None:
+        return act
+    return f"{act} Changed decisions are counted among the uncensored only."
 
 
 def benefit_answer(curve: DecisionCurve, threshold: float, change: Crossing | None) -> Lead:

@@ -15,9 +15,9 @@ _DURATION = re.compile(
     rf"t\d?|stop|aval|[a-z]time|(obs|observed|observation)?{_UNIT}((in)?{_UNIT}|observed)?"
 )
 _CENSORING_FLAG = word_set("cnsr cens censor censored censoring alive")
-_EVENT_FLAG = _CENSORING_FLAG | word_set(
-    "status event e death dead died deceased delta relapse recurrence failure failed os pfs dfs rfs"
-)
+_OUTCOME = word_set("death dead died deceased relapse recur recurrence os pfs dfs rfs")
+_EVENT_FLAG = _CENSORING_FLAG | _OUTCOME | word_set("status event e delta failure failed")
+_OF_A_FLAG = _CENSORING_FLAG | word_set("status event flag ind")
 _SURVIVAL = word_set("surv survival survive alive free")
 _NO_EVENT = word_set("censored censor cens c alive living none noevent eventfree")
 
@@ -28,6 +28,11 @@ def _words_of(flags: Iterable[str]) -> list[str]:
 
 def is_event_flag(name: str) -> bool:
     return not _EVENT_FLAG.isdisjoint(words(name))
+
+
+def is_endpoint(name: str) -> bool:
+    """Such as death or pfs_event, but not prior_relapse or smoking_status."""
+    return bool(own := set(words(name)) - _OF_A_FLAG) and own <= _OUTCOME
 
 
 def is_follow_up(name: str, flags: Iterable[str]) -> bool:

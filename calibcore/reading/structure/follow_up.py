@@ -1,6 +1,7 @@
 """A follow-up time beside an event flag: which column it is, and what the flag and scores mean."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,7 @@ def with_follow_up(dataset: Dataset) -> Dataset:
     dataset = replace(dataset, roles=replace(dataset.roles.adding([line]), follow_up=column))
     competes, notes = _competing(dataset)
     dataset = replace(dataset, notes=(*dataset.notes, *notes))
+    dataset = _remembering(dataset, follow_up=column, horizon=options.horizon)
     return at_horizon(_as_survival(dataset), options.horizon, times, competes)
 
 
@@ -199,10 +201,20 @@ def _competing(dataset: Dataset) -> tuple[Bools, list[str]]:
     return found.mapped([key in competing for key in found.keys]) == 1, [note]
 
 
+def _remembering(dataset: Dataset, **known: Any) -> Dataset:
+    """So that a map fitted to these scores knows what they are for."""
+    models = {
+        name: model.with_origin(replace(model.origin, **known)) if model.origin else model
+        for name, model in dataset.models.items()
+    }
+    return replace(dataset, models=models)
+
+
 def _as_survival(dataset: Dataset) -> Dataset:
     """The scores stay as written, so that a map fits them as they stand. They change class."""
     if not dataset.options.survival:
         return dataset
+    dataset = _remembering(dataset, survival=True)
 
     def turned(model: Predictions) -> Predictions:
         if model.kind != "binary" or model.scores.ndim != 1:

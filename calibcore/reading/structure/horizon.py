@@ -5,23 +5,36 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from calibcore.core.censoring import Cohort, Stratum, known_at_entry, strata
+from calibcore.core.censoring import (
+    Cohort,
+    Stratum,
+    strata,
+    telling_exits,
+)
 from calibcore.core.dataset import Dataset
 from calibcore.core.dates import as_dates, looks_like_dates
 from calibcore.core.endings import UNFOLLOWED, Ending
 from calibcore.core.phrases import counted, listed, quoted
 from calibcore.core.predictions import Predictions
+from calibcore.core.roles import ColumnRole
 from calibcore.core.sampling import Sampling
 from calibcore.core.table_columns import combined, factorized
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Floats, Ints
-from calibcore.reading.roles import follow_up_names as names
+from calibcore.reading.roles.follow_up_names import is_endpoint
 from calibcore.reading.structure.groups import MOST_GROUP_COLUMNS
 from calibcore.reading.vocabulary import word_set, words
 
 _RANGES = 256
 _MOST_LEVELS = 2_000
 _MOST_NAMED = 4
+_EARLIEST = (0.1, 0.3)
+"""Shares of the exits, from the first on."""
+_ENDPOINT = "It is named like another outcome of the follow-up."
+_AFTERWARDS = (
+    "It tells both who left early and who had the event early. Either it was filled in "
+    "afterwards, or the model fails in its groups."
+)
 _NOT_CLINICAL = word_set("customer loan account user employee churn churned default tenure machine")
 
 
@@ -46,13 +59,19 @@ def with_censoring_weights(dataset: Dataset) -> Dataset:
     """Models that score the same rows share their weights, so that they can be compared."""
     if dataset.roles.follow_up is None:
         return dataset
+    # Death beside relapse says too little about it to be caught by its values, but still misleads.
+    endpoints = (
+        n for n in dataset.undecided if is_endpoint(n) and dataset.table[n].dtype.kind != "O"
+    )
+    dataset = dataset.with_roles(*(ColumnRole(n, "unused", _ENDPOINT, "leak") for n in endpoints))
     alike: dict[bytes, list[Predictions]] = {}
     for model in dataset.models.values():
         key = model.table_rows.tobytes() + model.known_labels.tobytes()
         alike.setdefault(key, []).append(model)
     columns, weighted, notes = _context(dataset), dict[str, Predictions](), list[str]()
     for models in alike.values():
-        found = _strata(dataset, models, columns)
+        found, later = _strata(dataset, models, columns)
+        dataset = _set_aside(dataset, later)
         sampling = _weighted(models[0].sampling, found)
         weighted |= {model.name: replace(model, sampling=sampling) for model in models}
         notes = notes or _notes(dataset, weighted[models[0].name], found)
@@ -68,7 +87,6 @@ def _context(dataset: Dataset) -> dict[str, Ints]:
         name
         for name in (*roles.named("subject"), *dataset.undecided)
         if not isinstance(table[name].dtype, pd.ArrowDtype) or table[name].dtype.kind != "O"
-        if not names.is_follow_up(name, ()) and not names.may_mark_censoring(name)
     )
     columns = [*chosen, *others][: 2 * MOST_GROUP_COLUMNS]
     return {name: _ordered_codes(table[name], dataset.options.date_format) for name in columns}
@@ -89,7 +107,10 @@ def _ordered_codes(column: pd.Series, date_format: str | None = None) -> Ints:
     return lookup[codes]
 
 
-def _strata(dataset: Dataset, models: list[Predictions], columns: dict[str, Ints]) -> list[Stratum]:
+def _strata(
+    dataset: Dataset, models: list[Predictions], columns: dict[str, Ints]
+) -> tuple[list[Stratum], list[str]]:
+    """With the columns that give away the time of leaving."""
     first, horizon = models[0], dataset.options.horizon
     rows, sampling = first.table_rows, first.sampling
     assert horizon is not None and sampling.endings is not None
@@ -98,12 +119,44 @@ def _strata(dataset: Dataset, models: list[Predictions], columns: dict[str, Ints
     risks = {model.name: model.probability_of(model.positive) for model in models}
     codes = {name: own[rows] for name, own in columns.items()}
     # The user vouches for a column by choosing it.
-    chosen = {*dataset.options.group, dataset.options.time} & codes.keys()
-    dispersion = _dispersion(sampling, cohort, cohort.has_ended)
-    usable = known_at_entry(cohort, codes, risks[first.name], dispersion)
-    usable |= {name: own for name, own in codes.items() if name in chosen}
+    chosen = {*dataset.options.group, dataset.options.time}
+    doubted = {name: own for name, own in codes.items() if name not in chosen}
+    of_outcome, of_time = _filled_in_afterwards(cohort, sampling, doubted, risks[first.name])
+    usable = {name: own for name, own in codes.items() if name not in (*of_outcome, *of_time)}
     usable |= {name: _ordered_codes(pd.Series(risk)) for name, risk in risks.items()}
-    return list(strata(cohort, usable, _dispersion(sampling, cohort, cohort.is_censored)))
+    return list(strata(cohort, usable, _dispersion(sampling, cohort, cohort.is_censored))), of_time
+
+
+def _filled_in_afterwards(
+    cohort: Cohort, sampling: Sampling, columns: dict[str, Ints], risk: Floats
+) -> tuple[list[str], list[str]]:
+    """The columns that give away how follow-up ended, and those that give away when.
+
+    Strata of a reason for leaving would hold only those who had an event, or only those who had
+    none. What builds up over time, such as visits, is lowest in all who left early for any reason.
+    """
+    # The mean is added so that neither a competing event nor a poor score gives a hazard near 0.
+    hazard = -np.log1p(-risk.clip(1e-3, 0.99))
+    hazard += hazard.mean() / 4
+    ended, censored = cohort.has_ended, cohort.is_censored
+    of_ended, of_censored = (_dispersion(sampling, cohort, each) for each in (ended, censored))
+    of_outcome = telling_exits(cohort, ended, columns, hazard, of_ended, [1])
+    of_time = telling_exits(cohort, ended, columns, hazard, of_ended, _EARLIEST) | of_outcome
+    of_time = telling_exits(cohort, censored, of_time, 1, of_censored, [1, *_EARLIEST])
+    return list(of_outcome), list(of_time)
+
+
+def _set_aside(dataset: Dataset, later: list[str]) -> Dataset:
+    """As groups or periods, such columns would make a perfect model look wrong."""
+    roles, table = dataset.roles, dataset.table
+    # Ids run in order of time in many a sorted file, but they are never searched.
+    ids = (name for name in later if table[name].dtype.kind in "iuO" and table[name].is_unique)
+    exempt = {*ids, *roles.named("subject"), *roles.named("split")}
+    names = [name for name in later if name not in exempt]
+    lines = [line for line in roles.columns if line.name not in names]
+    lines += [ColumnRole(name, "unused", _AFTERWARDS, "unclear") for name in names]
+    time = None if roles.time in names else roles.time
+    return replace(dataset, roles=replace(roles, columns=tuple(lines), time=time))
 
 
 def _dispersion(sampling: Sampling, cohort: Cohort, leaves: Bools) -> float:

@@ -11,7 +11,9 @@ from benchmarks.censoring import alarms, cohort
 from calibcore import decisions
 from calibcore.analysis import Study
 from calibcore.diagnostics.groups import group_parts
+from calibcore.diagnostics.precision import precision
 from calibcore.display.subject import subject
+from calibcore.inference.estimate import Estimate
 from calibcore.reading import Ambiguity
 
 AT_FIVE = {"follow_up": "time", "horizon": 5}
@@ -72,6 +74,42 @@ def test_columns_that_were_filled_in_afterwards_make_no_strata():
         moved=(table["status"] == 0) & (table["time"] < 2),
     )
     assert model(later, label="status").weights == pytest.approx(model(table).weights)
+
+
+@pytest.mark.parametrize("name", ["cycles", "second_line", "seen", "death"])
+def test_what_happened_during_follow_up_neither_skews_the_rate_nor_is_blamed(name):
+    table, rng = cohort(0, "equal")[PLAIN], np.random.default_rng(0)
+    last_day = 365 * (rng.uniform(0, 3, len(table)) + table["time"].to_numpy())
+    later = {
+        "cycles": rng.poisson(2 * table["time"]).clip(max=6),
+        "second_line": 1 * (rng.exponential(15, len(table)) < table["time"]),
+        "seen": np.datetime64("2010-01-01") + last_day.astype(int),
+        "death": 1 * (rng.random(len(table)) < 0.15 + 0.35 * table["status"]),
+    }
+    study = Study.of(table.assign(**{name: later[name]}), label="status", **AT_FIVE)
+    search = study.evaluation.search
+    assert study.view.base_rate == pytest.approx(kaplan_meier(table))
+    assert (search.findings, search.unclear + search.set_aside) == ((), (name,))
+
+
+def test_a_column_that_the_user_chose_is_searched_whatever_it_tells():
+    table = cohort(0, "equal")[PLAIN]
+    study = Study.of(table.assign(visits=table["time"].round()), **AT_FIVE, group=["visits"])
+    assert study.evaluation.search.columns == ("visits",)
+
+
+def test_counts_without_the_censored_say_so_and_advice_counts_everyone():
+    table = cohort(0, "equal", "one centre", 8000)
+    study = Study.of(table, **AT_FIVE)
+    known = ((table["status"] == 1) | (table["time"] >= 5)) & (table["centre"] == "B")
+    assert f"{known.sum():,} uncensored cases" in study.evaluation.search.findings[0].text
+    needed = precision(study.view, "slope", Estimate(1, 0.9, 1.1), 0.1)
+    assert needed.rows_needed == pytest.approx(len(table), rel=0.02)
+
+
+def test_periods_that_were_left_out_do_not_count_as_searched():
+    study = Study.of(cohort(0, "entry"), **AT_FIVE, period="year")
+    assert study.evaluation.search.n_periods == 6
 
 
 def test_a_centre_that_never_reaches_the_horizon_is_named_and_gets_no_figure():
@@ -143,12 +181,29 @@ def test_a_map_for_survival_takes_and_gives_survival():
     assert for_survival.apply([0.9, 0.6]) == pytest.approx(1 - for_risk.apply([0.1, 0.4]))
 
 
-def test_lifelines_gives_each_centres_rate_where_the_centres_are_the_strata():
-    lifelines = pytest.importorskip("lifelines")
-    table = cohort(0, "centre")[[*PLAIN, "centre"]]
-    part = table[table["centre"] == "A"]
-    expected = 1 - lifelines.KaplanMeierFitter().fit(part["time"], part["status"]).predict(5)
-    assert model(table).subset(part.index.to_numpy()).view().base_rate == pytest.approx(expected)
+LIFELINES = {"centre": 0.365448, "competing": 0.287655}
+"""Five-year risks from lifelines: Kaplan–Meier in centre A, and Aalen–Johansen in everyone."""
+
+
+def peers_rows(design):
+    table = cohort(0, design)[[*PLAIN, "centre"]]
+    return table, table[table["centre"] == "A"] if design == "centre" else table
+
+
+@pytest.mark.parametrize("design", LIFELINES)
+def test_a_stratums_rate_is_lifelines(design):
+    table, part = peers_rows(design)
+    own = model(table, positive="1").subset(part.index.to_numpy())
+    assert own.view().base_rate == pytest.approx(LIFELINES[design], abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Tied event times")
+@pytest.mark.parametrize("design", LIFELINES)
+def test_those_risks_are_what_lifelines_gives(design):
+    fitter = pytest.importorskip("lifelines").AalenJohansenFitter(seed=0, calculate_variance=False)
+    part = peers_rows(design)[1]
+    risk = fitter.fit(part["time"], part["status"], event_of_interest=1).predict(5)
+    assert risk == pytest.approx(LIFELINES[design], abs=1e-5)
 
 
 THRESHOLDS = [0.1, 0.2, 0.3, 0.4, 0.5]
