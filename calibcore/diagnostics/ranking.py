@@ -176,7 +176,7 @@ def ece_frame(views: Mapping[str, View], binning: Binning, quick: bool = False) 
         ece, filled = ece_estimate(table, quick), table.tally.filled
         share = table.share[filled]
         rows.append(
-            {"name": name, "count": round(table.tally.count.sum())}
+            {"name": name, "count": view.n_enrolled}
             | {"ece": ece.value, "low": ece.low, "high": ece.high, "noise": ece.noise}
             | {"confidence": share @ table.tally.confidence[filled]}
             | {"accuracy": share @ table.tally.accuracy[filled]}
