@@ -38,11 +38,13 @@ def test_a_map_goes_to_its_own_model_and_needs_no_labels():
 
     def dropped(table):
         files = [("rows.csv", table.to_csv(index=False).encode()), ("map.json", saved)]
-        app.file_uploader[0].set_value([(*file, "text/plain") for file in files]).run()
+        app.sidebar.file_uploader[0].set_value([(*file, "text/plain") for file in files]).run()
         return text_of(on_recalibrate(app))
 
     assert "For “prob_b”, the log loss" in dropped(TABLE)
-    assert "Applied Platt scaling to prob_b: 200 rows" in dropped(TABLE.drop(columns="label"))
+    assert "one value for each class" in dropped(TABLE.assign(weight=10 - 9 * TABLE["label"]))
+    text = dropped(TABLE.drop(columns="label"))
+    assert "No labels were read" in text and "Applied Platt scaling to prob_b: 200 rows" in text
     assert [button.proto.label for button in app.main.get("download_button")] == [
         "Predictions (CSV)"
     ]

@@ -35,7 +35,11 @@ def offer(study: Study) -> None:
     """Beside a refusal, since a map needs no labels and knows its own columns."""
     files = [study.files[name] for name in study.analysis.files if name in study.files]
     is_asked = session.tab().page == "Recalibrate"
-    if is_asked and not all(is_labels_only(file, study.analysis.reading) for file in files):
+    if (
+        is_asked
+        and not _maps()
+        and not all(is_labels_only(file, study.analysis.reading) for file in files)
+    ):
         with st.container(horizontal_alignment="right"):
             menu("Apply a saved map")
 
@@ -51,7 +55,7 @@ def _use(study: Study, saved: bytes) -> tuple[list[Application], pd.DataFrame, l
 
 
 def before_and_after(study: Study, answer: DeltaGenerator, *, has_labels: bool = True) -> bool:
-    """Whether there is a saved map, which then takes the place of the comparison."""
+    """Whether a saved map takes the place of the comparison, or of a refusal."""
     if not (maps := _maps()):
         return False
     ((name, saved),) = maps.items()
@@ -63,14 +67,22 @@ def before_and_after(study: Study, answer: DeltaGenerator, *, has_labels: bool =
         with answer:
             controls.answer(f"{name} cannot be applied", error.cause, tone="problem")
         return True
+    # Outcomes that are there, but were not read, wait on a question that must stay in sight.
+    is_waiting = not has_labels and any(_has_outcomes(each, table) for each in every)
+    why = "To judge it, see below." if is_waiting else "No labels were read, so it is not judged."
     with answer:
-        controls.answer(f"{name} has been applied", "No labels were read, so it is not judged.")
+        controls.answer(f"{name} has been applied", why)
     if has_labels:
         shown = next((each for each in every if each.recalibrator.task == study.task), every[0])
         _judged(shown, name, answer)
     controls.say(" ".join(lines), small=has_labels)
     controls.csv_download("Predictions (CSV)", table, "recalibrated")
-    return True
+    return not is_waiting
+
+
+def _has_outcomes(application: Application, table: pd.DataFrame) -> bool:
+    origin = application.recalibrator.origin
+    return origin is not None and any(name in table for name in origin.label)
 
 
 def _judged(application: Application, name: str, answer: DeltaGenerator) -> None:
