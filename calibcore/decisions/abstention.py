@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from calibcore.numerics.memo import memoised
 
 # How many times the present number of labels, in steps of 2%.
 _GROWTH = np.geomspace(1.02, 10_000, 465).tolist()
+# In planning, each threshold also gets this share of `fewest_cases`, right at the target's rate.
+_DOUBT = 0.25
 
 
 @dataclass(frozen=True)
@@ -168,15 +170,19 @@ class LabelsNeeded(NamedTuple):
 
 @memoised(keep=64)
 def labels_needed(view: View, target: float, alpha: float = ALPHA) -> LabelsNeeded:
-    """The same test, on ever more cases with each threshold's accuracy as it is now.
+    """The same test, on ever more cases with each threshold's accuracy a little lower.
 
-    The thresholds were picked for looking good, so new labels often do a little worse.
+    A threshold that looks good was partly lucky, the more so the fewer cases it keeps. Taken at
+    face value, its accuracy gives a number that is enough less than half of the time.
     """
     result = _abstention(view, target, alpha)
     if result.rule or not result.apparent:
         return LabelsNeeded()
     curve, trials = result.curve, _trials(view, target)
     widest = int(_apparent(curve, target).argmax())
+    at_target = _DOUBT * result.fewest_cases
+    shrunk = (curve.accuracy * trials + target * at_target) / (trials + at_target)
+    curve = replace(curve, accuracy=shrunk)
 
     def fewest(thresholds: slice) -> int | None:
         def is_enough(growth: float) -> bool:

@@ -26,7 +26,13 @@ from calibcore.reading.roles.profile import Profile, resolve, stacked, sums_to_o
 
 MAX_TASKS = 1_000
 
-_ANSWER = re.compile(r"((?:.*\.)?answers\.(.+?)\.)(type|noul|probability|probabilities\..+)")
+# Flattening joins the names with dots or underscores.
+_ANSWER = re.compile(
+    r"(?P<prefix>(?:.*[._])?answers([._])(?P<question>.+?)\2)"
+    r"((?<=\.)type|noul|probability|probabilities\2.+)"
+)
+_OPTION = re.compile(r"(?P<prefix>(?:.*\.)?answers\.(?P<question>[^.]+)\.)[^.]+")
+_FEWEST_ROWS_A_TASK = 20
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Task:
 
 def tasks_in(sheet: Sheet, options: ReadOptions) -> list[Task]:
     whole = Task(None, sheet, options)
-    parts = _by_rows(whole, options.task_by) if options.task_by else [whole]
+    parts = _by_rows(whole, options.task_by) if options.task_by else [_pooled(whole)]
     return [task for part in parts for task in _by_columns(part)]
 
 
@@ -111,6 +117,19 @@ def _within(task: Task, name: str) -> str:
     return f"{task.name} · {name}" if task.name else name
 
 
+def _pooled(whole: Task) -> Task:
+    """With a note where a column may name tasks. Benchmarks are as often meant to be pooled."""
+    sheet = whole.sheet
+    for column in Profile.of(sheet, whole.options):
+        is_named = names.key(column.name) in ("question", "questionname", "task", "benchmark")
+        if is_named and 1 < column.n_values <= column.n_sampled / _FEWEST_ROWS_A_TASK:
+            sheet = sheet.noting(
+                f"The figures pool every {quoted(column.name)}. For a threshold and a standing "
+                f"for each, make it the task: --task-by {column.name}."
+            )
+    return replace(whole, sheet=sheet)
+
+
 def _by_rows(whole: Task, given: str) -> Iterator[Task]:
     frame = whole.sheet.frame
     column = resolve(frame.columns, given)
@@ -145,7 +164,7 @@ def _by_columns(whole: Task) -> list[Task]:
     if None in answers:
         return [_typed(whole, answers[None])]
     owned = {
-        str(name): [column for column in frame.columns.tolist() if column.startswith(prefix)]
+        str(name): _under(prefix, frame.columns.tolist(), answers.values())
         for name, prefix in answers.items()
     } or _flattened(whole.sheet, options)
     gold = _gold(owned, frame.columns.tolist(), options.label)
@@ -174,15 +193,28 @@ def _by_columns(whole: Task) -> list[Task]:
     return tasks
 
 
+def _under(prefix: str, columns: list[str], prefixes: Iterable[str]) -> list[str]:
+    """Those of answers_team_, without those of answers_team_size_."""
+    longer = tuple(other for other in prefixes if len(other) > len(prefix))
+    return [name for name in columns if name.startswith(prefix) and not name.startswith(longer)]
+
+
 def _answers(frame: pd.DataFrame) -> dict[str | None, str]:
     """How the names of each question's columns start. A row's only answer has no name."""
     columns = frame.columns.tolist()
-    found: dict[str | None, str] = {m[2]: m[1] for m in map(_ANSWER.fullmatch, columns) if m}
+    matches = list(filter(None, map(_ANSWER.fullmatch, columns))) or _bare_options(frame)
+    found: dict[str | None, str] = {match["question"]: match["prefix"] for match in matches}
     for prefix in [] if found else [c[:-4] for c in columns if c.rpartition(".")[2] == "type"]:
         has_scores = any(re.match(rf"{re.escape(prefix)}(noul$|probabilit)", c) for c in columns)
         if has_scores and set(frame[f"{prefix}type"].dropna().astype(str).unique()) <= ANSWER_TYPES:
             found = {None: prefix}
     return {} if len(found) == 1 and _is_raw_copy(frame, *found.values()) else found
+
+
+def _bare_options(frame: pd.DataFrame) -> list[re.Match[str]]:
+    """Some logs keep only each option's probability: {"team": {"billing": 0.9, "sales": 0.1}}."""
+    found = list(filter(None, map(_OPTION.fullmatch, frame.columns.tolist())))
+    return found if all(frame[match.string].dtype.kind in "if" for match in found) else []
 
 
 def _is_raw_copy(frame: pd.DataFrame, prefix: str) -> bool:
@@ -197,6 +229,7 @@ def _typed(task: Task, prefix: str) -> Task:
     """The answer's own format says which of its fields is what."""
     frame = task.sheet.frame
     fields = {c.removeprefix(prefix): c for c in frame.columns.tolist() if c.startswith(prefix)}
+    fields = {f: column for f, column in fields.items() if column not in task.options.ignore}
     if "type" in fields:
         types = frame[fields["type"]]
         if len(set(types.dropna().unique()) - {REFUSAL}) > 1 and task.name is None:
@@ -204,9 +237,11 @@ def _typed(task: Task, prefix: str) -> Task:
         task = replace(task, refused=frame.index[types.isin([REFUSAL])])
 
     def family(name: str) -> dict[str, str]:
-        return {f.partition(".")[2]: c for f, c in fields.items() if f.startswith(f"{name}.")}
+        return {f[len(name) + 1 :]: c for f, c in fields.items() if re.match(f"{name}[._]", f)}
 
     options, legend = family("probabilities"), family("legend")
+    if len(fields) > 1 and fields.keys().isdisjoint(("type", "choice", "score", "confidence")):
+        options = options or fields
     own = [fields[name] for name in ("choice", "score") if name in fields]
     confidence = tuple(fields[name] for name in ("confidence",) if name in fields)
     about = [*legend.values(), *filter(None, [fields.get("type")])]
@@ -243,6 +278,7 @@ def _which_question(frame: pd.DataFrame, types: str) -> Ambiguity:
         c.name
         for c in columns
         if frame[types].mask(frame[types] == REFUSAL).groupby(c.whole).nunique().max() == 1
+        if c.whole.count() >= frame[types].count()
         if not names.is_predicted(c.name) and names.label_rank(c.name) is None
     ]
     fitting.sort(key=lambda name: name == types)

@@ -55,8 +55,8 @@ def test_the_terminal_opens_on_the_table(capsys):
     headline, table, *_ = printed(capsys, LOG).split("\n\n")
     assert headline.startswith("1 of 3 tasks has a proven threshold") and "refund" in headline
     rows = [line.split() for line in table.splitlines()[1:]]
-    assert [row[:2] for row in rows] == [["team", "600"], ["refund", "600"], ["mood", "589"]]
-    assert ["unproven:" in row for row in rows] == [False, True, True]
+    assert [row[0] for row in rows] == ["team", "refund", "mood"] and "589" in rows[2]
+    assert ["unproven" in row for row in rows] == [False, True, True]
 
 
 def test_a_gate_judges_every_task_and_none_without_figures(capsys, tmp_path):
@@ -83,8 +83,20 @@ def test_the_labels_needed_would_prove_the_apparent_rule():
     assert abstention(view(1)).rule is None and abstention(view(1)).apparent.accuracy == 0.98
     needed = labels_needed(view(1), 0.95).for_apparent
     assert binom.cdf(0.02 * 200, 200, 0.05) < 0.05 < binom.cdf(2, 100, 0.05)
-    assert 100 < needed <= 200 and abstention(view(2)).rule
+    assert 100 < needed <= 250 and abstention(view(2)).rule
     assert labels_needed(view(2), 0.95) == (None, None)
+
+
+def test_the_labels_needed_for_a_stricter_rule_are_usually_enough():
+    rng = np.random.default_rng(0)
+
+    def view(n):
+        sure = (0.5 + abs(rng.beta(0.3, 0.3, n) - 0.5)).round(2).clip(max=0.99)
+        return cc.Predictions.from_confidence(rng.random(n) < sure, sure).view()
+
+    needed = filter(None, (labels_needed(view(100), 0.95).for_any for _ in range(80)))
+    is_proven = [abstention(view(n)).rule is not None for n in needed]
+    assert len(is_proven) > 40 and np.mean(is_proven) > 0.75
 
 
 def test_the_search_covers_every_task_and_allows_for_their_number():

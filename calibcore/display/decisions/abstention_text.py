@@ -112,9 +112,9 @@ def _why_not(dataset: Dataset, name: str, view: View, result: Abstention) -> str
 def _on_labels(needed: LabelsNeeded) -> str:
     apparent, stricter = needed
     if apparent is None:
-        return f" About {stricter:,} labels would prove a stricter rule." if stricter else ""
-    also = f", and about {stricter:,} a stricter rule" if stricter != apparent else ""
-    return f" If that held, about {apparent:,} labels in all would prove it{also}."
+        return f" About {stricter:,} labels should prove a stricter rule." if stricter else ""
+    also = f" About {stricter:,} should prove a stricter rule." if stricter != apparent else ""
+    return f" If it is not, proving it takes about {apparent:,} labels in all.{also}"
 
 
 def key_numbers(view: View, result: Abstention) -> list[KeyNumber]:

@@ -15,7 +15,7 @@ from calibcore.display.decisions.abstention_text import condition
 from calibcore.display.overview.measures import Tone
 from calibcore.reading.vocabulary import is_confidence
 
-WORDS = ("Model", "Standing", "Worst finding", "Stop checking at", "Its own confidence", "Proof")
+WORDS = ("Model", "Stop checking at", "Proof", "Its own confidence", "Standing", "Worst finding")
 """The columns after the first that hold words rather than figures."""
 
 
@@ -52,7 +52,7 @@ def tasks_caption(study: Study, rows: Sequence[TaskRow]) -> str:
         "A threshold is on the top probability or, for yes or no, on the probability of yes. "
         f"Answers that meet a proven one are right at least {target} of the time, with 95% "
         "confidence for each task. An unproven one got there in this data, perhaps by luck. "
-        "The labels that it needs are a total, and assume that its accuracy holds."
+        "The labels needed are a total, and no number will do if it truly falls short."
     )
     if len({row.study.task for row in rows}) < len(rows):
         return text
@@ -76,27 +76,29 @@ def _cells(row: TaskRow) -> dict[str, str]:
     return {
         "Task": str(study.task),
         "Model": study.model if len(dataset.models) > 1 else "",
+        # The answer comes first, since a narrow screen shows only the first few columns.
+        "Stop checking at": condition(dataset, study.model, rule, short=True)
+        if rule
+        else "not reached",
+        "Keeps": percent(rule.share) if rule else "",
+        "Proof": "proven" if result.rule else "unproven" if rule else "",
+        "Its own confidence": _on_own_confidence(row),
         "Cases": f"{study.predictions.n:,}",
         "Refused": f"{refusals:,}" if refusals else "",
         "Accuracy": percent(result.curve.accuracy[0], 1),
         "Standing": standing or row.assessment.standing,
         "Worst finding": findings[0].label if findings else "",
-        "Stop checking at": condition(dataset, study.model, rule, short=True)
-        if rule
-        else "not reached",
-        "Its own confidence": _on_own_confidence(row),
-        "Keeps": percent(rule.share) if rule else "",
-        "Proof": "proven" if result.rule else _unproven(row) if rule else "",
+        "Labels needed": _labels_needed(row),
     }
 
 
-def _unproven(row: TaskRow) -> str:
+def _labels_needed(row: TaskRow) -> str:
     view = row.study.predictions.view("top-label")
     apparent, stricter = labels_needed(view, row.abstention.target)
-    counts = [f"{apparent:,} labels"] if apparent else []
+    counts = [f"{apparent:,}"] if apparent else []
     if stricter and stricter != apparent:
-        counts.append(f"{stricter:,}{'' if apparent else ' labels'} if stricter")
-    return f"unproven: needs {', '.join(counts)}" if counts else "unproven"
+        counts.append(f"{stricter:,} if stricter")
+    return ", or ".join(counts)
 
 
 def _on_own_confidence(row: TaskRow) -> str:

@@ -41,12 +41,15 @@ def _by_question(title: str, cells: pa.Array) -> list[tuple[str, pa.Array]]:
     if pa.types.is_struct(cells.type):  # A map that was saved as text.
         return [(title, cells)] if any("type" in _fields(own) for own in cells.flatten()) else []
     fields = _fields(cells.flatten()) if is_list(cells.type) else {}
+    if "answer" in fields and "type" not in fields:
+        fields |= _fields(fields.pop("answer"))
     if "type" not in fields or not fields["type"].to_pandas().isin(ANSWER_TYPES).any():
         return []
     lengths = list_lengths(cells)
     places = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
     unnamed = "question " + pd.Series(places + 1).astype(str)
-    names = fields.pop("name").to_pandas().fillna(unnamed) if "name" in fields else unnamed
+    named_by = next((field for field in ("name", "question") if field in fields), None)
+    names = fields.pop(named_by).to_pandas().fillna(unnamed) if named_by else unnamed
     answers = pa.StructArray.from_arrays(fields.values(), list(fields))
     return [(f"{title}.{name}", answers.take(at)) for name, at in _positions(cells, names).items()]
 

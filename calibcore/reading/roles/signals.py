@@ -8,6 +8,7 @@ from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import FileScale, ReadOptions
 from calibcore.core.roles import ModelColumns, Roles
 from calibcore.errors import InputError
+from calibcore.reading import outcomes
 from calibcore.reading.formats.sheet import Derivation, Sheet
 from calibcore.reading.questions import Ambiguity, Answer
 from calibcore.reading.roles import evidence
@@ -15,7 +16,7 @@ from calibcore.reading.roles.inference import infer_roles
 from calibcore.reading.roles.profile import Column, Profile
 from calibcore.reading.roles.scores import Scores
 from calibcore.reading.signals import names
-from calibcore.reading.signals.grades import MAJORITY_RIGHT, RESPONSE_RIGHT, grades_in
+from calibcore.reading.signals.grades import MAJORITY_RIGHT, RESPONSE_RIGHT, Grader, grades_in
 from calibcore.reading.vocabulary import Trust, is_called, is_confidence, words
 from calibcore.signals.ensembles import MEAN
 
@@ -27,6 +28,8 @@ def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     member = [columns[options.member].name] if options.member else []
     derived = [signal for signal in sheet.derivations if signal.name not in columns.ignored]
     found = [*derived, *_ranking_columns(sheet, columns, options)]
+    if not derived and any(is_confidence(column.name) for column in columns):
+        options = _by_the_judge(columns, options)
     if not found:
         return _with_summaries(infer_roles(sheet.without(member), options), columns, options)
 
@@ -64,6 +67,14 @@ def infer_all_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     roles = replace(roles, models=models, rankings=rankings, inputs=frozenset(inputs))
     roles = _without_copies(replace(roles, notes=(*roles.notes, *faults)), columns, chosen)
     return _with_summaries(roles, columns, options)
+
+
+def _by_the_judge(columns: Profile, options: ReadOptions) -> ReadOptions:
+    is_open = options.need_labels and not (options.label or options.predicted or options.meaning)
+    judge = Grader(columns, options, None).judge if is_open else None
+    if judge is None or judge.is_verdict:
+        return options
+    return replace(options, label=(judge.name,), predicted="", meaning="top-label")
 
 
 def _without_copies(roles: Roles, columns: Profile, chosen: list[str]) -> Roles:
@@ -107,24 +118,29 @@ def _with_summaries(roles: Roles, columns: Profile, options: ReadOptions) -> Rol
                 break
     if len(roles.models) == 1 and _may_be_rescaled(roles.models[0], columns):
         notes.append(
-            f"{listed(roles.models[0].scores)} is judged as a probability, but may be rescaled: "
-            "for k options, decision models give (p − 1/k) / (1 − 1/k) or 1 − entropy / ln k. A "
-            "calibrated model then looks underconfident. Thresholds still hold; to judge "
-            "calibration, save the probabilities."
+            f"{listed(roles.models[0].scores)} is judged as a probability. A decision model's may "
+            "be rescaled, for k options, to (p − 1/k) / (1 − 1/k) or 1 − entropy / ln k, and then "
+            "looks underconfident. Thresholds still hold; for calibration, save the probabilities."
         )
     unused = tuple(name for name in roles.unused_scores if name not in rankings)
     return replace(roles, rankings=(*rankings.values(),), unused_scores=unused, notes=(*notes,))
 
 
 def _may_be_rescaled(model: ModelColumns, columns: Profile) -> bool:
-    """A confidence beside a decision model's `choice`, or below 1/k as no top probability is."""
+    """A confidence beside a decision model's `choice`, or a standard error below the accuracy."""
     if model.is_per_class or model.scale != "probability" or not is_confidence(model.name):
         return False
+    if any(words(column.name)[-1:] == ("choice",) for column in columns):
+        return True
+    if model.meaning != "top-label" or not model.label or names.is_stated(model.name):
+        return False
+    label = columns[model.label[0]].levels
     if model.predicted:
-        n_classes = len(columns[model.predicted].classes | columns[model.label[0]].classes)
-        if (columns[model.scores[0]].numbers < 1 / max(n_classes, 1) - 0.01).any():
-            return True
-    return any(words(column.name)[-1:] == ("choice",) for column in columns)
+        right = outcomes.of_predictions(label, columns[model.predicted].levels).known
+    else:
+        right = outcomes.of_one_score(label, model).known
+    gaps = (right - columns[model.scores[0]].numbers)[right >= 0]
+    return bool(np.nansum(gaps) > np.sqrt(np.nansum(gaps**2)))
 
 
 def _ranking_columns(sheet: Sheet, columns: Profile, options: ReadOptions) -> list[Derivation]:

@@ -56,6 +56,14 @@ class Grader:
         said += [c for c, rank in ranks.items() if rank == 2 and c not in self.keys[:1]]
         self.response = next(iter(said), None)
 
+    @property
+    def judge(self) -> Column | None:
+        """The one grade of answers in free text, which comparing them with a key would miss."""
+        said = self.response
+        is_free = said and said.is_text and said.n_values > max(said.n_sampled / 2, 30)
+        judges = [c for c in self.grades if names.is_grade(c.name) and not c.is_list]
+        return judges[0] if is_free and len(judges) == 1 else None
+
     def of_responses(self, sheet: Sheet) -> tuple[Sheet, Grading]:
         if self.options.predicted:
             return sheet, Grading()
