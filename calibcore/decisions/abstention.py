@@ -32,13 +32,22 @@ _DOUBT = 0.25
 
 @dataclass(frozen=True)
 class Rule:
-    """Answer where the score is at least `threshold`; always, if that is None."""
+    """When to answer, and how that did in this sample.
+
+    Attributes
+    ----------
+    threshold : float or None
+        Answer where the score is at least this; always, if it is None.
+    count : int
+        The cases that the rule answers.
+    share, accuracy : float
+        Their share of all cases, and how often they were right in this sample.
+    """
 
     threshold: float | None
     count: int
     share: float
     accuracy: float
-    """As observed among the `count` cases that the rule answers."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -80,6 +80,7 @@ REPLIES = {
     "map": lambda i: {"answers": by_name(i)},
     "list": lambda i: {"answers": in_a_list(i)},
     "nested": lambda i: {"response": {"model": "m-1", "answers": by_name(i)}},
+    "wrapped": lambda i: {"answers": [{"question": k, "answer": v} for k, v in by_name(i).items()]},
     "flattened": flattened,
 }
 
@@ -109,13 +110,41 @@ def test_answers_as_text_and_a_scores_gold_in_words(answers):
     assert briers(log) == pytest.approx(BRIERS)
 
 
+def test_names_joined_by_underscores_of_which_one_starts_another():
+    rows = [{"answers": by_name(i), "gold": gold(i)} for i in range(N)]
+    log = pd.json_normalize(rows, sep="_").rename(columns=lambda c: c.replace("mood", "team_mood"))
+    found = {name.replace("team_", ""): brier for name, brier in briers(log).items()}
+    assert found == pytest.approx(BRIERS)
+
+
+def test_answers_that_are_only_each_options_probability():
+    def bare(i):
+        shares = {name: each.get("probabilities") for name, each in by_name(i).items()}
+        return shares | {"urgent": {"yes": URGENT[i], "no": 1 - URGENT[i]}}
+
+    log = lines(lambda i: {"id": f"r{i}", "answers": bare(i)})
+    assert briers(log, table(lambda i: {"id": f"r{i}"} | gold(i))) == pytest.approx(BRIERS)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda question, i: {"question": question, "prob": URGENT[i]},
+        lambda question, i: {"id": question, "answer": by_name(i)["urgent"]},
+    ],
+)
+def test_questions_are_not_pooled_in_silence(row):
+    log = lines(lambda i: [row(each, i) | {"gold": bool(urgent[i])} for each in ("late", "lost")])
+    assert any("--task-by" in note for note in cc.read(log).notes)
+
+
 def test_a_row_for_each_answer_asks_which_column_names_the_question():
     log = lines(
         lambda i: [{"id": k, "answer": v, "gold": gold(i)[k]} for k, v in by_name(i).items()]
     )
     with pytest.raises(Ambiguity) as question:
         cc.read(log)
-    assert question.value.answers[0].changes == {"task_by": "id"}
+    assert [each.changes["task_by"] for each in question.value.answers] == ["id", "answer.type"]
     assert briers(log, task_by="id") == pytest.approx(BRIERS)
 
 

@@ -13,9 +13,11 @@ from calibcore.diagnostics.opening import leading_measures
 from calibcore.display import formats
 from calibcore.display.bins.text import closed_side_warning, largest_real_gap
 from calibcore.display.breakdown.tables import signals_table
+from calibcore.display.breakdown.text import unlike_note
 from calibcore.display.decisions.abstention_text import abstention_answer
 from calibcore.display.overview.measures import written
 from calibcore.display.overview.tasks import WORDS, tasks_answer, tasks_caption, tasks_table
+from calibcore.display.subject import follow_up_counts, outcome
 from calibcore.metrics.registry import MEASURES
 
 _WIDTH = 88
@@ -34,6 +36,8 @@ def text_summary(
         if dataset.ranking_signals:
             signals = signals_table(dataset)
             blocks.append(aligned([signals.columns.tolist(), *signals.to_numpy().tolist()]))
+        if (len(own) > 1 or dataset.ranking_signals) and (unlike := unlike_note(dataset)):
+            blocks.append(_wrapped(f"{unlike} The report sets them side by side."))
         if gives_thresholds(study, is_asked=with_thresholds):
             names = *(each.model for each in own), *dataset.ranking_signals
             blocks += [_threshold(own[0], name) for name in names]
@@ -66,6 +70,7 @@ def _model_summary(study: Study, in_full: bool) -> str:
     settings = (
         *([f"task {study.task}"] if study.task not in (None, study.model) else []),
         predictions.sampling.described(len(predictions)),
+        *([outcome(study), *follow_up_counts(study)] if study.dataset.roles.follow_up else []),
         formats.view_label(predictions, table.view.name),
         formats.binning_label(table.binning),
     )
@@ -76,7 +81,7 @@ def _model_summary(study: Study, in_full: bool) -> str:
     for measure in filter(lambda measure: measure.remark, measures):
         remarks.setdefault(measure.remark, []).append(measure.name)
     paragraphs = (
-        f"{study.model} ({'; '.join(settings)})",
+        _wrapped(f"{study.model} ({'; '.join(settings)})"),
         _wrapped(" ".join([answer.headline + ".", *answer.sentences])),
         "\n".join(_wrapped(finding.text, "* ") for finding in answer.findings)
         or _wrapped(answer.searched),

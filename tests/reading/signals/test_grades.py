@@ -261,3 +261,30 @@ def test_a_lone_confidence_that_cannot_be_a_top_probability_is_pointed_out(choic
     graded = frame.assign(correct=frame["gold"] == frame["pred"], confidence=p.max(axis=1))
     notes = cc.read(graded.drop(columns="gold").rename(columns={"pred": "choice"})).notes
     assert "may be rescaled" in " ".join(notes)
+
+
+def free_answers(n=200):
+    """With whether each is right, though only a third of those are worded as the key is."""
+    rng = np.random.default_rng(0)
+    sure = rng.uniform(0.4, 1, n).round(2)
+    right = rng.random(n) < sure
+    said = [f"city {i}" if right[i] and i % 3 == 0 else f"It is town {i}" for i in range(n)]
+    keys = [f"city {i}" for i in range(n)]
+    return pd.DataFrame({"prediction": said, "answer": keys, "confidence": sure}), right
+
+
+def test_a_judge_outranks_the_text_beside_a_plain_confidence():
+    frame, right = free_answers()
+    found = cc.evaluate(cc.read(frame.assign(judge=right)).models["confidence"])
+    assert found.metric("accuracy").value == pytest.approx(right.mean())
+    with pytest.raises(Ambiguity) as question:
+        cc.read(frame.assign(f1=np.where(right, frame["confidence"] / 2 + 0.5, 0.2)))
+    assert question.value.answers[0].changes == {"outcome": "f1 >= 0.5"}
+
+
+@pytest.mark.parametrize("is_rescaled", [False, True])
+def test_a_lone_confidence_that_falls_short_of_the_accuracy_may_be_rescaled(is_rescaled):
+    frame, right = free_answers()
+    sure = (1.5 * frame["confidence"] - 0.5).round(2) if is_rescaled else frame["confidence"]
+    notes = cc.read(pd.DataFrame({"confidence": sure, "correct": right})).notes
+    assert any("rescaled" in note for note in notes) == is_rescaled
