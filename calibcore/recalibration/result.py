@@ -10,7 +10,6 @@ from scipy.special import ndtri
 from calibcore.core.binning import Binning
 from calibcore.core.limits import MAX_BINS
 from calibcore.core.predictions import Predictions
-from calibcore.core.sampling import Sampling
 from calibcore.core.view import View
 from calibcore.inference.bins import BinTable
 from calibcore.inference.calibration_test import calibration_test
@@ -31,6 +30,7 @@ _CURVE_POINTS = 200
 # adds a few units of total log loss, which matters only where the change is near 0.
 _FOLD_OVERLAP = 4
 _PROVEN = ALPHA / 5
+_ENOUGH_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,10 @@ class Result:
         old, losses = split.pooled, scores.log_losses(new)
         sampling, is_changed = old.sampling, new.predicted != old.predicted
         differences = losses - scores.log_losses(old)
-        change, n = mean_estimate(differences, sampling), _effective_rows(differences, sampling)
+        change, n = (
+            mean_estimate(differences, sampling, old.labels),
+            _effective_rows(differences, old),
+        )
         if method.name != NONE:
             change = change.with_added_error(below=_overlap(split, n), above=_overlap(split, n))
         return cls(
@@ -157,7 +160,7 @@ def _evidence(old: Predictions, losses: Floats) -> float:
     if scores.clipped_rows(old) == 1:
         # One stray 0 or 1 would outweigh every other row.
         gains[scores.label_probabilities(old) < EPSILON] = 0
-    return sampling.mean(gains) * _effective_rows(gains, sampling)
+    return sampling.mean(gains) * _effective_rows(gains, old)
 
 
 def _effective_parameters(method: Method, fitted: Recalibrator) -> int:
@@ -169,7 +172,7 @@ def _effective_parameters(method: Method, fitted: Recalibrator) -> int:
 def is_clearly_lower(losses: Floats, others: Floats, split: Split) -> bool:
     """A one-sided paired test at 5%, of two sets of losses on the split's pooled rows."""
     sampling, differences = split.pooled.sampling, losses - others
-    mean, n = sampling.mean(differences), _effective_rows(differences, sampling)
+    mean, n = sampling.mean(differences), _effective_rows(differences, split.pooled)
     variance = sampling.mean((differences - mean) ** 2) / n + (_overlap(split, n) / Z95) ** 2
     return bool(mean < ndtri(ALPHA) * np.sqrt(variance))
 
@@ -178,11 +181,14 @@ def _overlap(split: Split, n_rows: float) -> float:
     return _FOLD_OVERLAP / n_rows if split.kind == "folds" else 0.0
 
 
-def _effective_rows(values: Floats, sampling: Sampling) -> float:
+def _effective_rows(values: Floats, rows: Predictions) -> float:
     """How many plain, independent rows would give the mean of `values` as precisely."""
+    sampling = rows.sampling
     away, size = values - sampling.mean(values), sampling.effective_size(len(values))
     if variance := sampling.weighted(away**2, 2).sum():
-        # By luck, no heavy row may have a large value, so Kish's size stays the upper limit.
-        total = sampling.weighted(np.ones(len(values))).sum()
-        size = min(size, sampling.mean(away**2) * total**2 / variance)
+        own = sampling.mean(away**2) * sampling.weighted(np.ones(len(values))).sum() ** 2 / variance
+        # By luck, no heavy row may have a large value, so Kish's size stays the upper limit. With
+        # one weight for each class, as after down-sampling, enough rows show what that class holds.
+        is_known = size >= _ENOUGH_ROWS and sampling.has_one_weight_for_each(rows.known_labels)
+        size = own if is_known else min(size, own)
     return float(size / sampling.design_effect(away))

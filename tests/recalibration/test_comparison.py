@@ -48,6 +48,15 @@ def test_downsampled_negatives_raise_no_false_alarm(n, runs):
         assert compare_recalibrators(predictions).recommended == "none"
 
 
+def test_downsampled_negatives_leave_the_evidence_of_the_events():
+    rng = np.random.default_rng(0)
+    z = rng.normal(-5.5, 1.3, 60_000)
+    y = rng.random(len(z)) < expit(z + 0.35)
+    kept = y | (rng.random(len(z)) < 0.02)
+    predictions = Predictions.from_logits(y[kept], z[kept], weights=np.where(y[kept], 1, 50))
+    assert compare_recalibrators(predictions, methods=["intercept"]).recommended == "intercept"
+
+
 def test_uneven_weights_leave_a_few_hundred_rows_some_power():
     found = 0
     for seed in range(12):
