@@ -1,5 +1,6 @@
 """The files in saved/ were written by earlier releases. Add to them; never regenerate them."""
 
+import io
 import json
 from pathlib import Path
 
@@ -7,10 +8,13 @@ import pandas as pd
 import pytest
 
 from calibcore import InputError, Predictions
+from calibcore.cli import main
 from calibcore.recalibration import METHODS, load_recalibrator
 
 SAVED = Path(__file__).parent / "saved"
 EXPECTED = json.loads((SAVED / "expected.json").read_text())
+# Each line holds a map that a release saved, a file, and what that release's `apply` made of it.
+RELEASED = list(map(json.loads, (SAVED / "released.jsonl").read_text().splitlines()))
 
 
 def test_every_method_has_a_saved_file():
@@ -26,6 +30,16 @@ def test_a_saved_file_still_gives_its_answers(name):
     features = pd.DataFrame({"age": [30, 45, 60], "site": ["a", "b", "new"]})
     new = recalibrator.apply(build(None, case["scores"]), features)
     assert new.probabilities.ravel() == pytest.approx(case["calibrated"], abs=1e-12)
+
+
+@pytest.mark.parametrize("case", RELEASED, ids=lambda case: f"{case['release']} {case['layout']}")
+def test_apply_writes_what_the_release_that_saved_the_map_wrote(case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("map.json").write_text(json.dumps(case["map"]))
+    Path("new.csv").write_text(case["given"])
+    assert main(["apply", "map.json", "new.csv", "-o", "out.csv"]) == 0
+    expected = pd.read_csv(io.StringIO(case["written"]))
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize(
