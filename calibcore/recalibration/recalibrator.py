@@ -257,6 +257,8 @@ class Recalibrator(Displayable):
                 " It was fitted to the top label's confidence alone, so it is not the temperature "
                 "to divide the model's logits by."
             )
+        if self.origin and self.origin.survival:
+            text += " That is for the probability of no event, and not for the risk."
         return text
 
 

@@ -190,6 +190,20 @@ def test_gates_judge_the_scores_after_a_map(run):
     assert "better than" in run("evaluate fit.csv --map map.json --baseline fit.csv").out
 
 
+@pytest.mark.parametrize("flag", ["", "--survival"])
+def test_a_map_knows_its_horizon(run, flag):
+    rng = np.random.default_rng(0)
+    ends, leaves = rng.exponential(-5 / np.log1p(-P.clip(0.01, 0.99))), rng.uniform(2, 20, len(P))
+    table = {"p": 1 - P if flag else P, "time": np.minimum(ends, leaves), "label": ends < leaves}
+    stated = f"--score p --follow-up time --horizon 5 {flag}"
+    new = shipped(run, pd.DataFrame(table), f"--method platt {stated}")
+    assert new["calibrated"].to_numpy() == pytest.approx(load_recalibrator("map.json").apply(table))
+    judge = "evaluate fit.csv --map map.json --json"
+    told, knowing = (json.loads(run(f"{judge} {more}").out)["models"] for more in (stated, ""))
+    assert knowing[0]["metrics"] == told[0]["metrics"]
+    assert "horizon of 5, not 2" in run(f"{judge} --horizon 2").out
+
+
 TASKS = {
     "long": ({"question": np.where(HALF, "a", "b"), "label": Y, "prob": P}, "--task-by question"),
     "labels": ({"label_a": Y, "label_b": Y[::-1], "prob_a": P, "prob_b": P[::-1] ** 2}, ""),

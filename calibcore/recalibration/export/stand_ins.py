@@ -13,7 +13,7 @@ from calibcore.numerics.arrays import Bools, Floats, Ints
 def distinct_texts(cells: Any) -> tuple[Ints, list[str]]:
     known: dict[str, int] = {}
     codes = []
-    for cell in cells:
+    for cell in np.asarray(cells, object).tolist():
         is_missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT")
         codes.append(-1 if is_missing else known.setdefault(class_name(cell), len(known)))
     return np.array(codes, np.intp), list(known)
