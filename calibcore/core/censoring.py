@@ -17,6 +17,7 @@ from calibcore.errors import InputError
 from calibcore.numerics.arrays import Array, Bools, Floats, Ints, ratio
 
 _FEWEST_ROWS = 10
+_MOST_LEVELS, _RANGES = 2_000, 256
 _CLEAR = 7.0
 """The deviance that a lone split must pass. Chance does so about once in 120 tries."""
 _DISTINCT_CUTS = 12
@@ -105,8 +106,8 @@ class Stratum(NamedTuple):
 def strata(cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1) -> Iterator[Stratum]:
     """Split again and again on whichever column most clearly predicts censoring.
 
-    Each column is given as codes from 0 in the order of its values. `dispersion` is how many times
-    sampling weights and repeated rows raise the variance of a count.
+    Each column is given as the ranks of its values, with -1 for none. `dispersion` is how many
+    times sampling weights and repeated rows raise the variance of a count.
     """
     # Where few of the whole cohort stay, a stratum is held only to half of that.
     least = min(_LEAST_CHANCE, cohort.staying()[-1] / 2)
@@ -116,13 +117,13 @@ def strata(cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1) -
         part, best, chosen = cohort[rows], _CLEAR, None
         if part.is_censored.any() and (part.reaches_horizon or not path):
             exits = part.exits(part.is_censored)
-            for name, codes in columns.items():
-                for split in _splits(codes[rows], exits):
+            for name, ranks in columns.items():
+                for split in _splits(_codes(ranks[rows]), exits):
                     if (clarity := split.clarity(dispersion)) > best:
                         best, chosen = clarity, (name, split.side)
         if chosen:
             name, side = chosen
-            is_inside = side[columns[name][rows]]
+            is_inside = side[_codes(columns[name][rows])]
             pending += [(rows[half], (*path, name)) for half in (is_inside, ~is_inside)]
             continue
         # A curve that nobody carries to the horizon is believed only if events ended most of it.
@@ -157,7 +158,21 @@ def telling_exits(
             for split in islice(_splits(codes, exits), 1 if share < 1 else None)
         )
 
-    return {name: codes for name, codes in columns.items() if tells(codes)}
+    return {name: ranks for name, ranks in columns.items() if tells(_codes(ranks))}
+
+
+def _codes(ranks: Ints) -> Ints:
+    """From 0, with the missing last. Many values are put in ranges, finer in each smaller part.
+
+    A stratum can so end on the very day from which nobody could reach the horizon.
+    """
+    highest, is_known = int(ranks.max()), ranks >= 0
+    lowest = int(ranks.min(where=is_known, initial=highest))
+    codes, span = np.subtract(ranks, lowest, dtype=np.intp), highest - lowest + 1
+    if span > _MOST_LEVELS:
+        codes, span = codes * _RANGES // span, _RANGES
+    codes[~is_known] = span
+    return codes
 
 
 class _Split(NamedTuple):

@@ -25,8 +25,6 @@ from calibcore.reading.roles.follow_up_names import is_endpoint
 from calibcore.reading.structure.groups import MOST_GROUP_COLUMNS
 from calibcore.reading.vocabulary import word_set, words
 
-_RANGES = 256
-_MOST_LEVELS = 2_000
 _MOST_NAMED = 4
 _EARLIEST = (0.1, 0.3)
 """Shares of the exits, from the first on."""
@@ -80,7 +78,7 @@ def with_censoring_weights(dataset: Dataset) -> Dataset:
 
 
 def _context(dataset: Dataset) -> dict[str, Ints]:
-    """The columns that follow-up could depend on, as ordered codes for each table row."""
+    """The columns that follow-up could depend on, as ranks for each table row."""
     roles, table = dataset.roles, dataset.table
     chosen = [*roles.named("date"), *roles.named("group"), *roles.named("split")]
     others = (
@@ -89,21 +87,17 @@ def _context(dataset: Dataset) -> dict[str, Ints]:
         if not isinstance(table[name].dtype, pd.ArrowDtype) or table[name].dtype.kind != "O"
     )
     columns = [*chosen, *others][: 2 * MOST_GROUP_COLUMNS]
-    return {name: _ordered_codes(table[name], dataset.options.date_format) for name in columns}
+    return {name: _ranks(table[name], dataset.options.date_format) for name in columns}
 
 
-def _ordered_codes(column: pd.Series, date_format: str | None = None) -> Ints:
-    """Values that hardly repeat are put in ranges. Text is too, since ids may run in order."""
+def _ranks(column: pd.Series, date_format: str | None = None) -> Ints:
+    """Each value's place in their order, or -1. Text has one too, since ids may run in order."""
     if looks_like_dates(column) and (dates := as_dates(column, date_format)).notna().any():
         column = dates
     codes, distinct = factorized(column)
     order = (distinct if column.dtype.kind in "biufM" else distinct.astype(str)).argsort()
-    ranks = np.arange(len(order))
-    if len(order) > min(_MOST_LEVELS, max(len(column) // 10, _RANGES)):
-        sizes = np.bincount(codes + 1)[1:][order]
-        ranks = (sizes.cumsum() - sizes) * _RANGES // sizes.sum()
-    lookup = np.full(len(order) + 1, ranks.max(initial=0) + 1, np.int16)
-    lookup[order] = ranks
+    lookup = np.full(len(order) + 1, -1, np.int32)
+    lookup[order] = np.arange(len(order))
     return lookup[codes]
 
 
@@ -123,7 +117,7 @@ def _strata(
     doubted = {name: own for name, own in codes.items() if name not in chosen}
     of_outcome, of_time = _filled_in_afterwards(cohort, sampling, doubted, risks[first.name])
     usable = {name: own for name, own in codes.items() if name not in (*of_outcome, *of_time)}
-    usable |= {name: _ordered_codes(pd.Series(risk)) for name, risk in risks.items()}
+    usable |= {name: _ranks(pd.Series(risk)) for name, risk in risks.items()}
     return list(strata(cohort, usable, _dispersion(sampling, cohort, cohort.is_censored))), of_time
 
 
@@ -211,7 +205,7 @@ def _place(dataset: Dataset, model: Predictions, stratum: Stratum) -> str:
             column = pd.Series(scored.probabilities[stratum.rows])
         else:
             column = dataset.table[name].iloc[model.table_rows[stratum.rows]].dropna()
-        ordered = column.iloc[_ordered_codes(column, dataset.options.date_format).argsort()]
+        ordered = column.iloc[_ranks(column, dataset.options.date_format).argsort()]
         texts = [
             f"{value:.6g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
             for value in ordered.unique()

@@ -60,6 +60,11 @@ def test_ids_in_entry_order_stand_in_for_a_date():
     assert alarms(table.assign(patient_id=table["patient_id"].map("P{:05}".format)))[:2] == (0, 0)
 
 
+def test_a_large_cohort_is_cut_on_the_day_from_which_nobody_could_reach_the_horizon():
+    study = Study.of(cohort(2, "entry", n=100_000), **AT_FIVE)
+    assert study.evaluation.search.findings == ()
+
+
 def test_the_order_of_the_rows_changes_no_weight():
     table = cohort(0, "entry")
     assert model(table[::-1]).weights[::-1] == pytest.approx(model(table).weights)
