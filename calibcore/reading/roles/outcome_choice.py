@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from calibcore.core.phrases import listed
 from calibcore.reading import vocabulary as names
@@ -42,7 +43,10 @@ def choose_outcome(scores: Scores, table: Candidates, *, is_thorough: bool) -> P
         found += paired(scores, [c for c in table.unnamed if c not in {*named, *in_marks}], table)
     predictions = [pairing for pairing in found if is_prediction(pairing, found)]
     pool = [p for p in found if p not in predictions and (p.is_supported or p.trust >= Trust.VAGUE)]
-    if predictions and not any(p.evidence.skill > 0 or p.trust >= Trust.USUAL for p in pool):
+    # Scores for a horizon need show no skill against a flag that ignores it and the censoring.
+    timed = (p for p in pool if table.is_timed(table.columns[p.model.label[0]]))
+    borne_out = (p for p in pool if p.evidence.skill > 0 or p.trust >= Trust.USUAL)
+    if predictions and not any(chain(borne_out, timed)):
         label = listed(predictions[0].model.label)
         why = f"{label} follows from the scores in every row, as a prediction would."
         return asking_which_outcome(predictions[:1], why)

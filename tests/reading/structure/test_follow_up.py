@@ -114,7 +114,7 @@ def test_counts_without_the_censored_say_so_and_advice_counts_everyone():
 
 def test_periods_that_were_left_out_do_not_count_as_searched():
     study = Study.of(cohort(0, "entry"), **AT_FIVE, period="year")
-    assert study.evaluation.search.n_periods == 6
+    assert study.evaluation.search.n_periods == 5
 
 
 def test_a_centre_that_never_reaches_the_horizon_is_named_and_gets_no_figure():
@@ -157,6 +157,13 @@ def test_other_ways_to_write_a_status(codes, event):
     table = cohort(0, "equal")[PLAIN]
     written = table.assign(status=np.array(codes)[table["status"]])
     assert model(written, positive=event).view().base_rate == pytest.approx(kaplan_meier(table))
+
+
+def test_risk_groups_that_were_cut_from_the_scores_are_not_taken_for_the_outcome():
+    table = cohort(0, "centre")[PLAIN]
+    table = table.assign(risk_group=pd.qcut(table["risk"], 3, ["low", "mid", "high"]).astype(str))
+    assert offered(table)[0]["follow_up"] == "time"
+    assert cc.read(table, **AT_FIVE).roles.label_columns == ("status",)
 
 
 def test_a_flag_that_may_mark_censoring_is_asked_about():
