@@ -13,6 +13,7 @@ from calibcore.core.limits import MAX_BINS
 from calibcore.core.view import View
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats, Ints
+from calibcore.numerics.memo import memoised
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,5 +128,6 @@ def checkpoints(view: View, by_variance: int, by_logit: int) -> Ints:
     return np.union1d(even, tails)
 
 
+@memoised()
 def verdict_cells(view: View) -> Ints:
     return checkpoints(view, by_variance=48, by_logit=24)

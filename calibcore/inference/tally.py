@@ -14,6 +14,7 @@ from calibcore.core.view import View
 from calibcore.inference.clustering import outcome_pairs, residual_pairs
 from calibcore.inference.outcome_weights import outcome_weights
 from calibcore.numerics.arrays import Bools, Floats, Ints, map_blocks, ratio
+from calibcore.numerics.variates import binomials
 
 ALPHA = 0.05
 
@@ -279,7 +280,6 @@ class Tally:
         is drawn from the binomial with the same mean and variance, which is exact when its scores
         are equal.
         """
-        rng = np.random.default_rng(seed)
         score = np.nan_to_num(self.confidence)
         # The last bits of a sum follow the order of the rows, and must not change a whole number.
         trials = np.where(self.filled, self.trials(score), 0)
@@ -289,9 +289,9 @@ class Tally:
         most = np.ceil(trials.round(_COUNT_DECIMALS))
         size = np.maximum(np.minimum(size, most), np.ceil(mean)).astype(np.int64)
         rate = ratio(mean, size.astype(np.float64), 0.0).clip(0, 1)
-        # With sets on the outer axis, numpy sets up each binomial once.
-        drawn = rng.binomial(size[:, None], rate[:, None], (len(size), draws)).T
-        gaps = (drawn - mean) * ratio(np.where(score > 0.5 + 1e-9, -1.0, 1.0), trials, 0.0)
+        gaps = binomials(size, rate, draws, seed).T
+        gaps -= mean
+        gaps *= ratio(np.where(score > 0.5 + 1e-9, -1.0, 1.0), trials, 0.0)
         if self.correlation is None:
             return gaps
         # The symmetric root leaves each set as much of its own skewed draw as it can.

@@ -10,6 +10,7 @@ from calibcore.inference.estimate import Z95, Estimate
 from calibcore.inference.tally import ALPHA
 from calibcore.numerics.arrays import Floats, ratio
 from calibcore.numerics.memo import memoised
+from calibcore.numerics.variates import fixed_normals
 
 CERTAIN_SIGN = 3
 """A gap this many standard errors from 0 has a sign that noise will not flip."""
@@ -94,9 +95,7 @@ def ece_estimate(table: BinTable, quick: bool = False) -> Estimate:
     )
     signed = np.sqrt(np.square(spread[~in_doubt]).sum() + share_variance)
 
-    normal = np.random.default_rng(0).standard_normal(
-        (in_doubt.sum() + 1, _draw_count(table, quick))
-    )
+    normal = fixed_normals(in_doubt.sum() + 1, _draw_count(table, quick))
     noise = spread[in_doubt] @ np.abs(normal[1:]) + signed * normal[0]
     inflation = _cluster_inflation(table, spread)
     low = ece - noise.mean() - inflation * (middle_range(noise)[1] - noise.mean())

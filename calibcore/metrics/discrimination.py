@@ -82,10 +82,11 @@ def auroc_terms(view: View) -> Floats:
 def _newcombe_interval(area: float, n_events: float, n_others: float) -> list[float]:
     """The areas that lie within 1.96 of their own standard errors of the observed one."""
     # Times (2 - t)(1 + t), the condition is a quartic in the true area t.
-    t = np.polynomial.Polynomial([0, 1])
-    both = (2 - t) * (1 + t)
-    pairs = both + ((n_events + n_others) / 2 - 1) * ((1 - t) * (1 + t) + t * (2 - t))
-    roots = ((area - t) ** 2 * both - Z95**2 * t * (1 - t) * pairs / (n_events * n_others)).roots()
+    both = np.array([-1, 1, 2])  # (2 - t)(1 + t), highest power first.
+    apart = np.array([-2, 2, 1])  # (1 - t)(1 + t) + t(2 - t)
+    pairs = both + ((n_events + n_others) / 2 - 1) * apart
+    variance = np.convolve([-1, 1, 0], pairs) / (n_events * n_others)
+    roots = np.roots(np.convolve([1, -2 * area, area**2], both) - Z95**2 * variance)
     return np.sort(roots.real)[1:3].clip(0, 1).tolist()
 
 
