@@ -55,12 +55,27 @@ def _models(n: int) -> pd.DataFrame:
     return table.assign(model="m" + pd.Series(rows // n).astype(str), id=rows % n)
 
 
+def _long_tasks(n: int) -> pd.DataFrame:
+    """50 tasks of n rows."""
+    return inputs.binary_table(50 * n).assign(task=np.repeat([f"q{at}" for at in range(50)], n))
+
+
+def _wide_tasks(n: int) -> pd.DataFrame:
+    pairs = {f"q{seed}": inputs.binary(n, seed) for seed in range(50)}
+    labels = {f"label.{name}": labels for name, (labels, _) in pairs.items()}
+    return pd.DataFrame(labels | {f"{name}_p": scores for name, (_, scores) in pairs.items()})
+
+
 TABLES: dict[str, Callable[[int], pd.DataFrame]] = {
     "plain": inputs.binary_table,
     "clustered": lambda n: inputs.binary_table(n).assign(patient_id=np.arange(n) // 10),
     "dated": _dated,
     "labels": _multi_label,
     "models": _models,
+    "tasks": _long_tasks,
+    "questions": _wide_tasks,
+    "bare": lambda n: inputs.binary_table(n).drop(columns="site"),
+    "bare_tasks": lambda n: _long_tasks(n).drop(columns="site"),
     "wide": _wide,
 }
 
@@ -96,6 +111,18 @@ JOBS = {
     "ten labels, 1M rows against 100,000": (
         "evaluate labels-1000000.csv",
         "evaluate labels-100000.csv",
+    ),
+    "50 tasks of 20,000 rows against one of 1M": (
+        "evaluate bare_tasks-20000.csv --task-by task",
+        "evaluate bare-1000000.csv --target-accuracy 0.95",
+    ),
+    "the same tasks in columns": (
+        "evaluate questions-20000.csv",
+        "evaluate bare-1000000.csv --target-accuracy 0.95",
+    ),
+    "the same tasks in rows, with a column of groups": (
+        "evaluate tasks-20000.csv --task-by task",
+        "evaluate plain-1000000.csv --target-accuracy 0.95",
     ),
     "200 models, 10,000 rows each against 1,000": (
         "evaluate models-10000.csv",
