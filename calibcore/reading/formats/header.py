@@ -101,10 +101,14 @@ def _header_row(
         has_words = any(not is_value(cell) and cell.lower() not in MISSING for cell in cells)
         return has_words or not numeric or _numbers_the_columns(row, numeric, body)
 
+    # With no numbers to mark the data, a value such as True must not pass for a name.
+    seen = Counter(cell for row in ([] if numeric else [*wide.values(), *body]) for cell in row)
+
     def familiar_names(row: list[str]) -> int:
         if 2 * len(set(row) - {""}) < sum(map(bool, row)):
             return 0  # A row of units or types, which repeat as names do not.
-        count = sum(map(names.is_familiar, row[:200] + row[200:][-200:]))
+        cells = row[:200] + row[200:][-200:]
+        count = sum(names.is_familiar(cell) for cell in cells if seen[cell] < 2)
         return count if any(map(is_number, row)) else 2 * count
 
     candidates = []

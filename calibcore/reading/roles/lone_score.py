@@ -10,7 +10,13 @@ from calibcore.core.roles import ModelColumns
 from calibcore.numerics.arrays import Floats
 from calibcore.reading import outcomes
 from calibcore.reading import vocabulary as names
-from calibcore.reading.outcome_words import LETTER_GRADES, PAIRS, outcome_of
+from calibcore.reading.outcome_words import (
+    LETTER_GRADES,
+    PAIRS,
+    are_opposites,
+    outcome_of,
+    outcome_of_class,
+)
 from calibcore.reading.questions import MOST_OFFERED, SKIP_INVALID, Answer, MissingRole
 from calibcore.reading.roles import evidence
 from calibcore.reading.roles.candidates import Candidates
@@ -185,6 +191,8 @@ def _with_classes(
     words = [name for name in sizes if outcome_of(name) is not None]
     if key is None and label.has_letter_grades:
         key, sizes = LETTER_GRADES[1], {grade: sizes[grade] for grade in LETTER_GRADES}
+    elif key is None and len(words) < 2 and are_opposites([*sizes][:3]):
+        key = max(sizes, key=lambda name: outcome_of_class(name) or 0)
     elif _are_outcomes(sizes, words, key, skips=skips):
         if {"0", "-1"} <= {*words}:
             words.remove(min(("-1", "0"), key=sizes.__getitem__))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calibcore.reading import RawFile, read
+from calibcore.reading import Ambiguity, RawFile, parse, read
 
 
 def opened(text, **options):
@@ -40,6 +40,8 @@ def only(text, **options):
         "label,pred,correct,prob|1,1,1,0.9|0,0,1,0.2|0,1,0,0.6",
         "label,p_churn|churn,0.9|stay,0.2|stay,0.6",
         "label,p_0|0,0.9|1,0.2|1,0.6",
+        "gold,prob|Positive,0.9|Negative,0.2|Negative,0.6",
+        "label,score|pos,0.9|neg,0.2|neg,0.6",
         "label,p_0,p_1|1,0.1,0.9|0,0.8,0.2|0,0.4,0.6",
         "label,p_1,p_0|1,0.9,0.1|0,0.2,0.8|0,0.6,0.4",
         "label,prob_yes,prob_no|1,0.9,0.1|0,0.2,0.8|0,0.6,0.4",
@@ -336,6 +338,21 @@ def test_a_confidence_is_scored_against_being_right(text):
 )
 def test_a_score_is_checked_against_the_class_that_it_is_named_for(text, outcomes):
     assert only(text).view().source.outcomes.tolist() == outcomes
+
+
+def test_scores_that_run_against_positive_and_negative_get_a_question():
+    rows = (
+        f"{'negative' if at % 10 < at // 10 else 'positive'},0.{at // 10}5" for at in range(100)
+    )
+    with pytest.raises(Ambiguity, match="Which class is that score for"):
+        opened("|".join(["label,prob", *rows]))
+
+
+def test_true_and_false_are_not_taken_for_a_header_in_a_file_with_no_numbers():
+    gold = RawFile("gold.csv", b"ticket,refund\na,False\nb,True\nc,True\nd,False\n")
+    (sheet,) = parse(gold).sheets
+    assert sheet.frame.columns.tolist() == ["ticket", "refund"]
+    assert len(sheet.frame) == 4
 
 
 def test_a_column_of_bytes_is_read_as_text():
