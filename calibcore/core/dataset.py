@@ -44,23 +44,36 @@ class Dataset:
     """Models, and the table that their `rows` point into.
 
     Where the files hold several tasks, each is a dataset of its own, in `tasks`.
+
+    Attributes
+    ----------
+    models : mapping of str to Predictions
+        By name. With several tasks, every task's models.
+    table : DataFrame
+        The original columns and any derived signals, with a default index.
+    ranking_signals : mapping of str to RankingSignal
+        Scores that only rank, such as an entropy.
+    notes : tuple of str
+        The account of the import, in plain sentences.
+    roles : Roles
+        Its `columns` give each column's `name`, `role` and `reason`: those of the first file,
+        where there are several.
+    tasks : mapping of str to Dataset
+        Every task by name, where there are several. Each has its own classes, outcome and roles.
     """
 
     models: Mapping[str, Predictions]
     table: pd.DataFrame
-    """The original columns and any derived signals, with a default index."""
     ranking_signals: Mapping[str, RankingSignal] = field(default_factory=dict)
     labelled: Mapping[str, Predictions] = field(default_factory=dict)
     """Where labels are optional and only some rows have one: each such model on those rows.
     Its entry in `models` has every row, and no labels."""
     notes: tuple[str, ...] = ()
-    """The account of the import, in plain sentences."""
     sources: tuple[Source, ...] = ()
     case_ids: Ints | None = None
     """For each table row, a code shared by the rows of other models that score the same case.
     None where a case is simply a table row, as when the models are columns."""
     roles: Roles = field(default_factory=Roles)
-    """The columns that were used; those of the first file, where there are several."""
     options: ReadOptions = field(default_factory=ReadOptions)
     """With the same files, these reproduce the import."""
     rows_read: int = 0
@@ -72,7 +85,6 @@ class Dataset:
     task: str | None = None
     """Its name, if the files give it one."""
     tasks: Mapping[str, "Dataset"] = field(default_factory=dict)
-    """Every task by name, where there are several. Each has its own classes, outcome and roles."""
     n_tasks: int = 1
     """How many tasks have figures, this one included. A search allows for their number."""
     unscored: Mapping[str, str] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """What a user can say about a file, where the file does not say it itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -101,6 +101,12 @@ class ReadOptions:
     def of(cls, **options: Any) -> Self:
         """From loose keywords: a name or a list for columns, and a mapping for pairs."""
         return cls(**from_keywords(options, setting_types(ReadOptions)))
+
+    def with_defaults(self, **known: Any) -> Self:
+        """With what a file's layout or a saved map settles, wherever the user has not chosen."""
+        unset = {name for name in known if getattr(self, name) == getattr(ReadOptions, name)}
+        unset -= {"score", "classes"} if self.score or self.classes else set()
+        return replace(self, **{name: known[name] for name in unset})
 
     def as_arguments(self) -> list[str]:
         """The command-line flags that give these options, not yet quoted for a shell."""

@@ -24,6 +24,7 @@ Kind = Literal[
     "plain",
     "codes",  # Numbers that are more likely names than amounts.
     "amount",
+    "rating",  # A lender's grades or pools.
     "importance",  # Weights for a shift.
     "id",
     "time",

@@ -22,12 +22,13 @@ def empty_among(frame: pd.DataFrame, columns: Iterable[str]) -> list[str]:
     return [name for name in columns if is_empty(frame[name])]
 
 
-def empty_with_a_role(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
-    """Those that were chosen for a role, or are named for one."""
+def empty_with_a_role(frame: pd.DataFrame, options: ReadOptions, settled: set[str]) -> list[str]:
+    """Those that were chosen for a role, or are named for one, except the `settled` ones."""
     chosen = (*options.label, *options.score, *options.classes, options.predicted, options.weight)
     chosen += (options.count, options.events, options.tokens, options.samples)
     keys = {names.key(name) for name in chosen if name}
-    return empty_among(frame, (n for n in frame.columns if names.key(n) in keys or _has_role(n)))
+    columns = (name for name in frame.columns.tolist() if name not in settled)
+    return empty_among(frame, (n for n in columns if names.key(n) in keys or _has_role(n)))
 
 
 def _has_role(name: str) -> bool:

@@ -82,7 +82,7 @@ def _naming_the_label(joined: Sheet, added: list[str], options: ReadOptions) -> 
 
     That is one column; or, for lists of scores, a 0/1 column for each entry.
     """
-    columns = Profile(joined.frame)
+    columns = Profile(joined)
     own = [columns[name] for name in added if not names.is_id(name)]
     if options.label or options.outcome or not own:
         return options

@@ -45,7 +45,7 @@ def with_stated_outcome(sheet: Sheet, options: ReadOptions) -> tuple[Sheet, Read
             options = replace(options, label=(name,))
         if missing := options.missing_label:
             options = replace(options, label=options.label or _label_with_blanks(sheet))
-            for column in Profile(sheet.frame).named(options.label):
+            for column in Profile(sheet).named(options.label):
                 sheet = _filled(sheet, column.name, missing)
     except InputError as error:
         if options.need_labels:
@@ -172,7 +172,7 @@ def _are_blank(found: values.Levels) -> Bools:
 
 def _label_with_blanks(sheet: Sheet) -> tuple[str, ...]:
     """The column that `missing_label` is meant for; none if that has no blanks to fill."""
-    columns = [column for column in Profile(sheet.frame) if not names.is_id(column.name)]
+    columns = [column for column in Profile(sheet) if not names.is_id(column.name)]
     named = [column for column in columns if names.label_rank(column.name) in (0, 1)]
     found = [
         column.name

@@ -13,9 +13,11 @@ import pyarrow.compute as pc
 from calibcore.core import origin
 from calibcore.core.labels import label_key
 from calibcore.core.limits import refuse_ragged, refuse_too_many
+from calibcore.core.phrases import quoted
 from calibcore.core.read_options import FileScale
 from calibcore.core.table_columns import arrow_column, factorized, is_list, list_lengths, text_of
 from calibcore.core.validation import class_name
+from calibcore.errors import InputError
 from calibcore.numerics.arrays import Bools, Floats, Ints, map_blocks
 from calibcore.reading.formats import cells
 from calibcore.reading.outcome_words import PENDING, outcome_of
@@ -98,6 +100,18 @@ def levels(column: pd.Series) -> Levels:
             return Levels((values == highest).view(np.int8), [str(lowest), str(highest)])
     codes, distinct = factorized(column)
     return Levels(codes, [class_name(name).strip() for name in distinct])
+
+
+def parts_of(column: pd.Series, plural: str, most: int) -> tuple[Ints, list[str]]:
+    """Each row's model or task, and their names. Blank cells make one more, which may be empty."""
+    found = levels(column)
+    if len(found.names) > most:
+        raise InputError(
+            f"{quoted(str(column.name))} would make {len(found.names):,} {plural}; the limit is "
+            f"{most:,}."
+        )
+    codes, distinct = pd.factorize(pd.Index([name or "(blank)" for name in [*found.names, ""]]))
+    return codes.astype(np.int16)[found.codes], distinct.tolist()
 
 
 def holds_lists(column: pd.Series) -> bool:

@@ -23,14 +23,12 @@ from calibcore.display.diagram.reliability import overlay_figure
 from calibcore.display.glossary import tooltip
 from calibcore.display.styles import axis_for, palette
 from calibcore.inference.bins import BinTable
-from calibcore.reading.vocabulary import words
 
 # A smaller group would say something about a single person.
 SMALLEST_GROUP = 10
 _DEFAULT_GROUPINGS = 2
 _MOST_LISTED = 36
 _MOST_GROUPS_ACROSS = 6
-_RATING_WORDS = frozenset(["grade", "rating", "pool"])
 # A page has no room for these.
 _ON_SCREEN_ONLY = ["ECE, 95%", "Its error is"]
 
@@ -102,7 +100,7 @@ def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> 
         caption = "" if is_whole else f"The worst {len(shown)} of {len(large):,}."
         table = tables.parts_table(shown, noun, large if noun == "label" else None)
         yield Table(table.drop(columns=_ON_SCREEN_ONLY), caption)
-        if study.view.event is not None and _RATING_WORDS.intersection(words(column or "")):
+        if study.view.event is not None and column in study.dataset.roles.of_kind("rating"):
             yield Table(tables.ratings_table(shown), text.RATING_NOTE)
     yield from _withheld(ranked, parts)
 

@@ -21,7 +21,7 @@ from calibcore.reading import vocabulary as names
 from calibcore.reading.build.account import role_notes
 from calibcore.reading.build.cases import agrees, member_cases
 from calibcore.reading.build.model import build_model
-from calibcore.reading.build.origin import with_origin
+from calibcore.reading.build.origin import origin_of, with_own_rows
 from calibcore.reading.build.rankings import build_ranking
 from calibcore.reading.empty_columns import empty_among, empty_note, empty_with_a_role
 from calibcore.reading.formats.sheet import LeftOutNote, Sheet
@@ -38,6 +38,7 @@ from calibcore.reading.tasks import Task, by_label, tasks_in
 from calibcore.signals.ensembles import DISAGREEMENT, pooled
 
 _Scored = TypeVar("_Scored", Predictions, RankingSignal)
+_Lists = Callable[[str], Floats]
 
 
 class NoRowsLeft(InputError):
@@ -79,15 +80,11 @@ class Part:
 
 def read_parts(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool) -> list[Part]:
     """One for each of the file's tasks."""
-    is_chosen = (options.score or options.classes) and not any(
-        name in options.classes + options.score
-        for name in (*sheet.known.get("classes", ()), *sheet.known.get("score", ()))
-    )
-    if not is_chosen:
-        unset = {k: v for k, v in sheet.known.items() if getattr(options, k) in (None, ())}
-        options = replace(options, **unset)
+    chosen = {*options.score, *options.classes}
+    if not chosen or chosen & {*sheet.known.get("score", ()), *sheet.known.get("classes", ())}:
+        options = options.with_defaults(**sheet.known)
     # Among several files, a column that is set aside may be in only some.
-    Profile(sheet.frame).named(options.ignore if is_alone else ())
+    Profile(sheet).named(options.ignore if is_alone else ())
     rows_read = f"Read {counted(len(sheet.frame), 'row')}."
     if options.where:
         where = tuple((resolve(sheet.frame.columns, name), value) for name, value in options.where)
@@ -110,15 +107,16 @@ def read_parts(sheet: Sheet, stem: str, options: ReadOptions, *, is_alone: bool)
 
 def _read_task(task: Task, stem: str, *, is_alone: bool) -> list[Part]:
     sheet, options = with_stated_outcome(task.sheet, task.options)
-    empty = empty_with_a_role(sheet.without([line.name for line in task.settled]).frame, options)
+    empty = empty_with_a_role(sheet.frame, options, {line.name for line in task.settled})
     try:
         sheet = with_signals(one_row_a_case(sheet, options), options)
         roles = infer_all_roles(sheet, options)
         roles = replace(roles, inputs=roles.inputs | {*sheet.outcome_sources})
+        groups = _groups(sheet, roles)
+        # The labels of a multi-label model may share columns of lists, which are parsed once.
+        lists = cache(lambda name: values.numbers(sheet.frame[name]).fractions)
         parts = [
-            _with_models(
-                Part(own, sheet, its_roles, *_groups(sheet, roles)), stem, is_alone=is_alone
-            )
+            _with_models(Part(own, sheet, its_roles, *groups), stem, lists, is_alone=is_alone)
             for own, its_roles in by_label(replace(task, options=options), roles)
         ]
     except InputError as error:
@@ -137,11 +135,11 @@ def _read_task(task: Task, stem: str, *, is_alone: bool) -> list[Part]:
     return parts
 
 
-def _with_models(part: Part, stem: str, *, is_alone: bool) -> Part:
+def _with_models(part: Part, stem: str, lists: _Lists, *, is_alone: bool) -> Part:
     sheet, options = part.sheet, part.task.options
     part.notes += sheet.notes
     try:
-        _build(part, stem, "" if is_alone else stem, options)
+        _build(part, stem, "" if is_alone else stem, lists)
         if not part.models and not part.signals:
             reasons = " ".join(note for note in part.notes if isinstance(note, LeftOutNote))
             raise NoRowsLeft(f"There are no rows left to evaluate. {reasons}")
@@ -153,11 +151,10 @@ def _with_models(part: Part, stem: str, *, is_alone: bool) -> Part:
     return part
 
 
-def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
-    roles, settled, wholes = part.roles, [], []
+def _build(part: Part, stem: str, prefix: str, lists: _Lists) -> None:
+    roles, options, settled, wholes = part.roles, part.task.options, [], []
     profile = Profile.of(part.sheet, options)
     member, long = member_cases(profile, part.groups, roles, options) or (None, None)
-    lists = cache(lambda name: values.numbers(part.sheet.frame[str(name)]).fractions)
     for columns in roles.models:
         title = _title(columns, roles, prefix, has_name=bool(part.task.model))
         name = title or part.task.model or stem
@@ -172,9 +169,11 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
             continue
         settled.append(built.columns)
         if codes is None:
-            own = part.split(model, title)
-            read_as = part.sheet, roles, built.columns, options.task_by
-            part.models += [with_origin(each, *read_as) for each in own]
+            origin = origin_of(model, part.sheet, built.columns)
+            part.models += [
+                each.with_origin(with_own_rows(origin, each, part.sheet, roles, options.task_by))
+                for each in part.split(model, title)
+            ]
             part.labelled += part.split(built.labelled, title) if built.labelled else []
         else:
             title = title if len(roles.models) > 1 and not columns.members else prefix
@@ -189,7 +188,7 @@ def _build(part: Part, stem: str, prefix: str, options: ReadOptions) -> None:
             part.signals += part.split(signal, _joined(prefix, signal.name))
 
 
-def _one_label(sheet: Sheet, model: ModelColumns, lists: Callable[[str], Floats]) -> Sheet:
+def _one_label(sheet: Sheet, model: ModelColumns, lists: _Lists) -> Sheet:
     """With one label's entries in place of the lists of a multi-label model."""
     for name in (*model.scores, *model.label):
         if values.holds_lists(sheet.frame[name]):
@@ -232,15 +231,7 @@ def _add_ensemble(
 def _groups(sheet: Sheet, roles: Roles) -> tuple[Ints, list[str]]:
     if roles.model_by is None:
         return np.zeros(len(sheet.frame), np.int8), []
-    found = values.levels(sheet.frame[roles.model_by])
-    if len(found.names) > MAX_MODELS:
-        raise InputError(
-            f"{quoted(roles.model_by)} would make {len(found.names):,} models; the limit is "
-            f"{MAX_MODELS}."
-        )
-    distinct = list(dict.fromkeys(name or "(blank)" for name in [*found.names, ""]))
-    codes = found.mapped([distinct.index(name or "(blank)") for name in found.names])
-    return np.where(codes < 0, distinct.index("(blank)"), codes), distinct
+    return values.parts_of(sheet.frame[roles.model_by], "models", MAX_MODELS)
 
 
 def _title(columns: ModelColumns, roles: Roles, prefix: str, *, has_name: bool) -> str:

@@ -19,6 +19,7 @@ from calibcore.core.dataset import Source
 from calibcore.core.table_columns import is_list, is_text
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Array, Ints
+from calibcore.numerics.memo import Memoising
 from calibcore.reading.formats.long_integers import has_long_integers
 from calibcore.reading.formats.written import Written
 
@@ -88,7 +89,7 @@ class Derivation:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Sheet(Memoising):
     """One table. Matrices and nested values are Arrow list columns."""
 
     frame: pd.DataFrame

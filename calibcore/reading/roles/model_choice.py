@@ -70,6 +70,8 @@ def looks_like_model(pairing: Pairing, lead: Pairing) -> bool:
 
 def _own_outcomes(proposed: list[Scores], table: Candidates) -> dict[Scores, Pairing]:
     """Where several scores have an outcome named for them, as the labels of one model do."""
+    if len(proposed) < 2:
+        return {}
     own = {
         scores: replace(pairing, has_own_outcome=True)
         for scores in proposed

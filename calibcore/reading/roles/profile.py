@@ -13,6 +13,7 @@ from calibcore.core.read_options import ReadOptions
 from calibcore.core.validation import RANGE_TOLERANCE, ROW_SUM_TOLERANCE
 from calibcore.errors import InputError
 from calibcore.numerics.arrays import Floats, Ints
+from calibcore.numerics.memo import memoised
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.sheet import Sheet
@@ -212,24 +213,20 @@ class Column:
 class Profile:
     """A table of up to 10,000 rows is its own sample, unless it is very wide."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        size = min(max(_SAMPLED_CELLS // max(frame.shape[1], 1), _FEWEST_ROWS), _MOST_ROWS)
-        rows: Ints | slice = slice(None)
-        if len(frame) > size:  # At random, since files are often sorted, or repeat in turn.
-            rows = np.sort(np.random.default_rng(0).choice(len(frame), size, False, shuffle=False))
-        kinds = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
-        self._columns = {name: Column(name, own.kind, frame, rows) for name, own in kinds}
+    def __init__(self, table: Sheet | pd.DataFrame) -> None:
+        self._columns = _columns_of(table if isinstance(table, Sheet) else Sheet(table))
         self.ignored: list[str] = []
         self._set_aside: set[str] = set()
 
     @classmethod
     def of(cls, sheet: Sheet, options: ReadOptions) -> Self:
         """It passes over the columns that the user ignored, or made groups or the split."""
-        profile = cls(sheet.frame)
+        profile = cls(sheet)
 
         def present(*wanted: str) -> list[str]:
-            keys = {name.casefold() for name in wanted if name not in sheet.frame}
-            return [name for name in profile._columns if name in wanted or name.casefold() in keys]
+            exact = profile._columns.keys() & wanted
+            keys = {name.casefold() for name in wanted if name not in exact}
+            return [name for name in profile._columns if name in exact or name.casefold() in keys]
 
         profile.ignored = present(*options.ignore)
         profile._set_aside = {*profile.ignored, *present(*options.group, options.split_by or "")}
@@ -249,6 +246,21 @@ class Profile:
     def without(self, taken: Iterable[str | None]) -> list[Column]:
         excluded = set(taken)
         return [column for column in self if column.name not in excluded]
+
+
+@memoised()
+def _columns_of(sheet: Sheet) -> dict[str, Column]:
+    """Every step of reading shares them, so that nothing is worked out twice."""
+    frame = sheet.frame
+    size = min(max(_SAMPLED_CELLS // max(frame.shape[1], 1), _FEWEST_ROWS), _MOST_ROWS)
+    rows = _sampled_rows(len(frame), size) if len(frame) > size else slice(None)
+    kinds = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+    return {name: Column(name, own.kind, frame, rows) for name, own in kinds}
+
+
+def _sampled_rows(n_rows: int, size: int) -> Ints:
+    """At random, since files are often sorted, or repeat in turn."""
+    return np.sort(np.random.default_rng(0).choice(n_rows, size, False, shuffle=False))
 
 
 def resolve(columns: Iterable[str], name: str) -> str:

@@ -33,6 +33,7 @@ _NAMED: dict[Kind, str] = {
     r"|true|gold|actual|label|target|outcome|pred|predicted|prediction)\b",
     "part": r"^(split|partition|fold|set|subset|data ?set|file|batch)$",
     "importance": r"^(iw|importance|(importance|shift|density|likelihood) ?(weights?|ratio|w))$",
+    "rating": r"\b(grade|rating|pool)\b",
     "codes": r"\b(code|zip|postcode|site|centre|center|hospital|clinic|store)\b",
     "amount": r"\b(age|n|num|count|length|size|days|years|score|tokens|amount)\b",
 }

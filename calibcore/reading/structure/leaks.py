@@ -53,8 +53,9 @@ class _Trial:
 
     @classmethod
     def of(cls, dataset: Dataset, model: Predictions, names: list[str], size: int) -> "_Trial":
-        model = model.subset(draws.sample(model, size, dataset.table[names].iloc[model.table_rows]))
-        table = dataset.table[names].iloc[model.table_rows].reset_index(drop=True)
+        table = dataset.table[names]
+        model = model.subset(draws.sample(model, size, table.iloc[model.table_rows]))
+        table = table.iloc[model.table_rows].reset_index(drop=True)
         predicted = pd.Series(np.array(model.classes)[model.predicted])
         if dataset.predicted_column is not None:
             predicted = dataset.table[dataset.predicted_column].iloc[model.table_rows]
@@ -199,9 +200,9 @@ def _comparable(column: pd.Series) -> Floats:
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = factorized(column, code_missing=True)
-    text = pd.Series(distinct).astype(str).str.strip().str.casefold()
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    hashes = pd.util.hash_array(text.to_numpy(object)) >> 12
+    text = np.array([str(value).strip().casefold() for value in distinct.tolist()], object)
+    numbers = pd.to_numeric(text, errors="coerce").astype(np.float64)
+    hashes = pd.util.hash_array(text, categorize=False) >> 12
     return np.where(np.isnan(numbers), hashes, numbers)[codes]
 
 

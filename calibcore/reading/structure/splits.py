@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from calibcore.core.dataset import Dataset
@@ -51,9 +52,10 @@ def _is_mostly_parts(column: pd.Series) -> bool:
     """A few stray values do not matter, nor do many in a column that is called a split."""
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.ArrowDtype):
         return False
-    values = probe(column).astype(str)
-    shares = values[values != ""].value_counts(normalize=True).head(_COMMONEST)
-    named = sum(share for value, share in shares.items() if _part(str(value)))
+    codes, levels = factorized(probe(column))
+    sizes = np.bincount(codes, minlength=len(levels)) * (np.asarray(levels, object) != "")
+    commonest = np.argsort(-sizes, kind="stable")[:_COMMONEST]
+    named = sum(sizes[at] for at in commonest if _part(str(levels[at]))) / max(sizes.sum(), 1)
     return bool(named > (0 if "split" in words(str(column.name)) else _MOSTLY))
 
 
