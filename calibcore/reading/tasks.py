@@ -169,7 +169,7 @@ def _by_columns(whole: Task) -> list[Task]:
         str(name): _under(prefix, frame.columns.tolist(), answers.values())
         for name, prefix in answers.items()
     } or _flattened(whole.sheet, options)
-    gold = _gold(owned, frame.columns.tolist(), options.label)
+    gold = _gold(owned, [c for c in frame.columns if c not in options.ignore], options.label)
     is_stated = options.label and all(n in frame and n not in gold.values() for n in options.label)
     gold = {} if is_stated or options.outcome else gold
     chosen, tasks = {*options.score, *options.classes}, []
