@@ -17,10 +17,10 @@ WAVES = 5
 
 @dataclass(frozen=True)
 class Distortion:
-    """A model that states `stretch` times the true log-odds, plus `bias`."""
+    """A model that states `stretch` times the true log-odds, plus `bias`, which may vary by row."""
 
     stretch: float = 1.0
-    bias: float = 0.0
+    bias: float | Floats = 0.0
 
     def truth_at(self, stated: Floats) -> Floats:
         return expit((logit(stated) - self.bias) / self.stretch)

@@ -83,7 +83,7 @@ LESSON = Lesson(
     question="From predictions to ECE and MCE",
     introduction="Sort twenty predictions into **bins**. In each bin, compare the rate at "
     "which it happened with the mean prediction. The distance between them is the bin's **gap**. "
-    "Every number that the formulas need is in the table.",
+    "A prediction on an edge, such as 0.50, goes in the bin that starts there.",
     controls=[
         Control("bins", "Bins", range(1, 6), 4),
         Control("scheme", "Binning", list(_SCHEMES), "Equal width", "list"),

@@ -42,7 +42,8 @@ def key(*entries: tuple[str, str, str]) -> str:
 
 
 TRUE_LEVEL = "···", GREEN, "True probabilities"
-KEY = f"{PANEL_KEY.replace(BLUE, _BARS)} &emsp;{key(('◆', GREEN, 'Truth'))}"
+KEY_WITHOUT_TRUTH = PANEL_KEY.replace(BLUE, _BARS)
+KEY = f"{KEY_WITHOUT_TRUTH} &emsp;{key(('◆', GREEN, 'Truth'))}"
 
 
 def truth_curve(truth: Floats) -> Spec:
@@ -82,7 +83,7 @@ class Panel(NamedTuple):
     """`caption` goes under the title, after the ECE."""
 
     table: BinTable
-    truth: Spec
+    truth: Spec | None
     caption: str = ""
 
 
@@ -92,7 +93,7 @@ def diagrams(panels: Mapping[str, Panel]) -> list[Figure]:
         {title: panel.table for title, panel in panels.items()},
         palette=dict.fromkeys(panels, _BARS),
         scale=ProbabilityAxis(),
-        extra={title: [panel.truth] for title, panel in panels.items()},
+        extra={title: [panel.truth] for title, panel in panels.items() if panel.truth},
         height=HEIGHT,
     )
     for drawn, panel in zip(figures.values(), panels.values(), strict=True):

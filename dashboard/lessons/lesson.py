@@ -32,6 +32,8 @@ class Run:
 
     seed: int = 0
     progress: Progress = lambda share, doing: None
+    answer: str | None = None
+    """The one of the lesson's `answers` that the student has given."""
 
     def rng(self, stream: int = 0) -> Generator:
         return np.random.default_rng([self.seed, stream])
@@ -65,6 +67,8 @@ class Scene:
     """Sent with `data`, so that the other pages give the same numbers."""
     key: str = ""
     """HTML, for panels that have no room for a legend."""
+    answer_key: str = ""
+    """Text to download, once the student has answered."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -83,6 +87,8 @@ class Lesson:
     controls: Sequence[Control]
     play: Callable[..., Scene]
     """Takes a `Run`, then each control's value by name."""
+    answers: Sequence[str] = ()
+    """What the student chooses from, if the lesson is an exercise."""
 
     @property
     def slug(self) -> str:

@@ -20,6 +20,22 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
             shown = app.main.locator(f".st-key-chart-{lesson.slug} .chart-{part}")
             expect(shown).to_be_in_viewport(ratio=1)
 
+    # The last lesson is the exercise.
+    link, key = app.page.url, app.main.get_by_role("button", name="Answer key")
+    expect(key).to_be_disabled()
+    with app.rerunning():
+        app.main.get_by_text("Biased", exact=True).click()
+    assert "The answer is “drifting”" in app.settle().text
+    expect(app.main.locator(".st-key-answers")).to_be_in_viewport(ratio=1)
+    assert app.download(key).startswith(b"Mystery 0: Drifting")
+    assert app.page.url == link
+    assert "Inspect mystery 1" in app.press("Another").text
+
+    back = app.main.get_by_role("button", name="Back:")
+    with app.rerunning():
+        back.press("Enter")
+    expect(app.settle().main.get_by_role("button", name="Back: Networks")).to_be_focused()
+
 
 @pytest.mark.usefixtures("installed_command")
 def test_a_lesson_follows_the_drag_and_the_keys_and_its_link_reopens_it(new_visitor):

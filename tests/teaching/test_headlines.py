@@ -106,6 +106,11 @@ def remedies(scene, shown, remedy, rows):
     assert numbers(scene.takeaway) == [10, (changes < -0.01).sum(), (changes > 0.01).sum()]
 
 
+def exercises(scene, shown, look, bins):
+    assert len(scene.panels) == (1 if look == "All rows" else 4)
+    assert sum(panel.data[-1].y.sum() for panel in scene.panels) == shown["Rows"]
+
+
 CHECKS = {name: globals()[lesson.slug.replace("-", "_")] for name, lesson in LESSONS.items()}
 
 

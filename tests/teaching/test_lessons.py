@@ -85,6 +85,11 @@ def test_the_printed_rows_and_formula_give_the_printed_ece_and_mce(seed, scheme)
         assert scene.formulas[0].endswith(f"{{{ece}}}") and scene.formulas[1].endswith(f"{{{mce}}}")
 
 
+def test_by_hand_puts_a_prediction_on_an_edge_where_it_says():
+    assert "0.50, goes in the bin that starts there" in LESSONS["By hand"].introduction
+    assert play("By hand")[0].panels[1].iloc[2, 0].startswith("**50% to 75%**: 0.50,")
+
+
 @seeds
 @pytest.mark.parametrize(("shape", "cure"), [("Overconfident", 2.5), ("Underconfident", 0.4)])
 def test_the_named_temperature_cures_over_and_underconfidence(seed, shape, cure):

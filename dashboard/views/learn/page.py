@@ -15,6 +15,7 @@ from dashboard.lessons.lesson import Lesson, Scene
 from dashboard.views.learn.stage import stage
 
 LESSONS = all_lessons()
+SEEDS = 10_000
 _TOP_SCRIPT = Path(__file__).with_name("top.js").read_text(encoding="utf-8")
 
 
@@ -40,18 +41,31 @@ def offer_data(scene: Scene, name: str) -> None:
             session.go_to("Overview")
 
 
+def exercise(lesson: Lesson, scene: Scene, seed: int, name: str) -> None:
+    """The answer is kept under `name` and not in the layout, or the link would give it away."""
+    with st.container(key="answers", horizontal=True, vertical_alignment="center"):
+        st.pills("Your answer", lesson.answers, key=name, label_visibility="collapsed", wrap=True)
+        controls.download("Rows", lambda: csv_bytes(scene.data), f"{name}.csv", type="tertiary")
+        key = scene.answer_key
+        controls.download(
+            "Answer key", lambda: key, f"{name}-key.txt", type="tertiary", disabled=not key
+        )
+        widgets.button("Another", lambda: session.edit(seed=(seed + 1) % SEEDS), type="tertiary")
+
+
 def step_buttons(lesson: Lesson) -> None:
+    """They go round, and keep their keys as their labels change, so neither loses the focus."""
     names = list(LESSONS)
-    at = names.index(lesson.name)
     with st.container(horizontal=True):
-        for label, to in (("Back", at - 1), ("Next", at + 1)):
-            if to in range(len(names)):
-                st.button(
-                    f"{label}: {names[to]}",
-                    on_click=session.edit,
-                    kwargs={"lesson": names[to]},
-                    type="primary" if to > at else "secondary",
-                )
+        for label, step in (("Back", -1), ("Next", 1)):
+            to = names[(names.index(lesson.name) + step) % len(names)]
+            st.button(
+                f"{label}: {to}",
+                key=f"step-{label}",
+                on_click=session.edit,
+                kwargs={"lesson": to},
+                type="primary" if step > 0 else "secondary",
+            )
 
 
 def glossary() -> None:
@@ -69,7 +83,7 @@ with side:
         "Random draw",
         "seed",
         0,
-        9999,
+        SEEDS - 1,
         default=0,
         help="The seed. Another number gives other data from the same world.",
     )
@@ -79,10 +93,13 @@ st.components.v2.component("top", js=_TOP_SCRIPT)(key="lesson-top", data=lesson.
 with st.container(key="scene"):
     st.header(f"{list(LESSONS).index(lesson.name) + 1}. {lesson.question}", anchor=False)
     st.markdown(lesson.introduction)
-    scene, chart = stage(lesson, seed)
+    name = f"mystery-{seed}" if lesson.answers else f"simulated-{lesson.slug}"
+    scene, chart = stage(lesson, seed, st.session_state.get(name))
+    if lesson.answers:
+        exercise(lesson, scene, seed, name)
 
 with side:
-    offer_data(scene, f"simulated-{lesson.slug}")
+    offer_data(scene, name)
 step_buttons(lesson)
 for title, frame in scene.further.items():
     with st.expander(title):

@@ -13,7 +13,7 @@ from dashboard.lessons.lesson import Control, Lesson, Run, Scene
 _MOST_IN_A_SWITCH = 3
 
 
-def stage(lesson: Lesson, seed: int) -> tuple[Scene, charts.Live]:
+def stage(lesson: Lesson, seed: int, answer: str | None) -> tuple[Scene, charts.Live]:
     """Draw the scene that the link asks for. `page.css` lays its parts out."""
     keys = {control.name: f"{lesson.slug}-{control.name}" for control in lesson.controls}
     dials = list(map(_dial, lesson.controls, keys.values()))
@@ -23,16 +23,16 @@ def stage(lesson: Lesson, seed: int) -> tuple[Scene, charts.Live]:
         return lesson.scene(run, **dict(zip(keys, values, strict=True)))
 
     def draw(*values: Any) -> Stop:
-        return _stop(scene if values == chosen else play(Run(seed), values))
+        return _stop(scene if values == chosen else play(Run(seed, answer=answer), values))
 
     def write(*values: Any) -> None:
         session.edit(**dict(zip(keys.values(), values, strict=True)))
 
     bar = st.container(key="progress").empty()
-    scene = play(Run(seed, bar.progress), chosen)
+    scene = play(Run(seed, bar.progress, answer), chosen)
     bar.empty()
     with st.container(key="stage"):
-        chart = charts.live(lesson.slug, dials, draw, write, owner=lesson, settings=seed)
+        chart = charts.live(lesson.slug, dials, draw, write, owner=lesson, settings=(seed, answer))
         if scene.key:
             st.container(key="chart_key").html(scene.key)
         if isinstance(table := scene.panels[-1], pd.DataFrame):
