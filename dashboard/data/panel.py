@@ -30,14 +30,20 @@ def data_panel() -> bool:
         is_new, project.readable = project.readable is None, tab.analysis
         if is_new:
             STORE.tidy()
-    sample = SAMPLES.get(tab.data)
-    controls.say(sample.description if sample else import_summary(dataset), small=True)
+    if sample := SAMPLES.get(tab.data):
+        controls.say(sample.description, small=True)
+    elif not _shows_every_task():
+        controls.say(import_summary(dataset), small=True)
     with st.container(horizontal=True, gap="xsmall", key="data-actions"):
         is_reviewing = st.button("Columns", icon=":material/table:", width="stretch")
         row_filter(dataset)
     if is_reviewing:
         review(slot)
     return True
+
+
+def _shows_every_task() -> bool:
+    return session.tab().page == "Overview" and session.current().has_task_table
 
 
 def _titles() -> dict[str, str]:
@@ -89,8 +95,7 @@ def keeping() -> None:
 
 def top_line() -> None:
     try:
-        study = session.current()
-        is_table = session.tab().page == "Overview" and study.has_task_table
-        controls.say(" · ".join(subject(study, of_every_task=is_table)), small=True)
+        parts = subject(session.current(), of_every_task=_shows_every_task())
+        controls.say(" · ".join(parts), small=True)
     except InputError:
         return

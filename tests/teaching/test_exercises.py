@@ -1,10 +1,13 @@
 """Mysteries: the dealt truth, calibcore's reading of the rows, and what the student is told."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import logit
 
 from calibcore.teaching.mystery import DIAGNOSES
+from dashboard.lessons import exercises
 from dashboard.lessons.exercises import LESSON, dealt
 from dashboard.lessons.lesson import Run
 from tests.teaching.playing import opened
@@ -37,13 +40,16 @@ def test_the_model_has_the_fault_that_it_is_said_to_have_and_no_other(seed):
         assert ("too high" if error.sum() > 0 else "too low") in mystery.why
 
 
-def test_calibcore_mostly_agrees_and_the_student_is_told_when_it_does_not():
-    misled = [seed for seed in range(40) if dealt(seed).reading != dealt(seed).diagnosis]
-    assert 1 <= len(misled) <= 6
-    for seed in misled:
-        mystery = dealt(seed)
-        scene = LESSON.scene(Run(seed, answer=mystery.reading or mystery.diagnosis))
-        assert scene.takeaway.startswith("A fair reading" if mystery.reading else "Right")
+def test_calibcore_reads_nearly_every_mystery_as_it_was_dealt():
+    assert sum(dealt(seed).reading == dealt(seed).diagnosis for seed in range(16)) >= 14
+
+
+def test_the_student_is_told_when_the_rows_mislead(monkeypatch):
+    unlucky = replace(dealt(5), diagnosis="Calibrated")  # Its rows look biased.
+    monkeypatch.setattr(exercises, "dealt", lambda seed: unlucky)
+    for answer, mark in (("Biased", "A fair"), ("Calibrated", "Right"), ("Drifting", "Not this")):
+        scene = LESSON.scene(Run(answer=answer))
+        assert scene.takeaway.startswith(mark) and "calibrated" in scene.takeaway
         assert "misleads" in scene.answer_key and "agrees" not in scene.answer_key
 
 
