@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard import server
 
-app = st.App(__file__, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
+app = st.App(__file__, routes=server.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
 
 if __name__ == "__main__":
     from dashboard.frame import draw

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
+from calibcore.analysis import Study
+from calibcore.diagnostics.evaluation import Evaluation
+from calibcore.display.diagram.binning_dials import binning_dials, rebinned
 from calibcore.display.stops import Dial, Stop, opening, positions, stock
-from calibcore.display.theme import CHART_SCRIPT, PLOTLY_FOLDER, Figure
+from calibcore.display.theme import CHART_SCRIPT, Figure
 from calibcore.numerics.memo import memoised
 from dashboard import session
+from dashboard.server import PLOTLY
 
 # What one run may spend on stops. Later runs add the rest; until then the server draws them.
 STOCKING_SECONDS = 2.0
@@ -22,10 +25,9 @@ _SCRIPT = CHART_SCRIPT + (Path(__file__).parent / "assets" / "chart.js").read_te
 
 
 def plotly_loader() -> str:
-    """Serve the installed plotly.js, and return a script that starts to load it."""
-    address = f"component/{declare_component('plotly', PLOTLY_FOLDER).name}/plotly.min.js"
+    """A script that starts to load the installed plotly.js."""
     return f"""window.plotlyIsLoaded ??= new Promise((onload, onerror) => document.head.append(
-        Object.assign(document.createElement("script"), {{ src: "{address}", onload, onerror }})
+        Object.assign(document.createElement("script"), {{ src: "{PLOTLY}", onload, onerror }})
     ));"""
 
 
@@ -113,3 +115,18 @@ def live(
     data |= {"isClickable": is_clickable} | opening(dials, draw(*(dial.value for dial in dials)))
     click = _mount(key, data, on_moved_change=moved, on_click_change=lambda: None).get("click")
     return Live(name, dials, draw, edition, click and click["mark"])
+
+
+def binned_chart(
+    study: Study, name: str, draw: Callable[[Evaluation], Stop], settings: Hashable
+) -> Live:
+    """A chart of the study's bins, under the dials that change them for every page."""
+    return live(
+        name,
+        binning_dials(study.table),
+        lambda *position: draw(rebinned(study.evaluation, *position)),
+        lambda n_bins, scheme: session.edit(bins=n_bins, scheme=scheme),
+        owner=study.view,
+        settings=(settings, study.binning.closed),
+        is_clickable=True,
+    )

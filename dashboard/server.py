@@ -9,17 +9,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.resources import files
 from urllib.parse import urlsplit
 
+import plotly
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
-from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "calibcore"
 TOKEN = "token"
+PLOTLY = f"plotly-{plotly.__version__}.js"
 
 _TICKET_SECONDS = 60
 _NO_SECRET = (
@@ -106,26 +110,38 @@ class SecretOnly:
             await onward(scope, receive, send)
 
 
-class BrowserCookie:
-    """Give each browser, with its first page, the secret that its uploads are kept under."""
+class PageHeaders:
+    """With a page, a browser is told to fetch plotly.js while it starts Streamlit's own scripts.
+
+    With its first page, it gets the secret that its uploads are kept under.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_cookie(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
-                MutableHeaders(scope=message).append("set-cookie", cookie)
+                headers = MutableHeaders(scope=message)
+                headers.append("link", f"<{PLOTLY}>; rel=preload; as=script")
+                if COOKIE not in HTTPConnection(scope).cookies:
+                    cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", cookie)
             await send(message)
 
         # The request says what is wanted. The answer for a page in the browser's cache does not.
         is_page = scope["type"] == "http" and "text/html" in Headers(scope=scope).get("accept", "")
-        is_new = is_page and COOKIE not in HTTPConnection(scope).cookies
-        await self.app(scope, receive, send_with_cookie if is_new else send)
+        await self.app(scope, receive, send_with_headers if is_page else send)
 
 
-MIDDLEWARE = [Middleware(SameOriginOnly), Middleware(SecretOnly), Middleware(BrowserCookie)]
+async def _plotly_js(request: Request) -> FileResponse:
+    # A named encoding stops Streamlit from compressing it, which takes longer than sending it.
+    headers = {"content-encoding": "identity", "cache-control": "max-age=31536000, immutable"}
+    return FileResponse(str(files(plotly) / "package_data" / "plotly.min.js"), headers=headers)
+
+
+ROUTES = [Route(f"/{PLOTLY}", _plotly_js)]
+MIDDLEWARE = [Middleware(SameOriginOnly), Middleware(SecretOnly), Middleware(PageHeaders)]
 
 
 @asynccontextmanager

@@ -11,13 +11,21 @@ from dashboard import session, widgets
 
 _SIDES: dict[Closed, str] = {"left": "Left", "right": "Right"}
 _FIRST_EDGES = (0.1, 0.5, 0.9)
+# Their diagrams have a slider and a switch of their own.
+_WITH_DIALS = "Overview", "Bins"
 
 
 def shared_settings() -> None:
     """Drawn even where a setting cannot be used, so that it can be put right."""
     study = session.current()
-    binning = _measuring(study) if _task(study) else study.analysis.binning(lambda: DEFAULT_BINS)
-    with st.expander("More settings"):
+    is_one_task = _task(study)
+    binning = _measuring(study) if is_one_task else study.analysis.binning(lambda: DEFAULT_BINS)
+    has_dials = session.tab().page in _WITH_DIALS and binning.scheme in COUNTED_SCHEMES
+    above, more = st.container(), st.expander("More settings")
+    if is_one_task:
+        with (more if has_dials else above).container(key="binning"):
+            _bins(study, binning, has_dials)
+    with more:
         widgets.number(
             "Tolerance, in points",
             "tolerance",
@@ -60,7 +68,7 @@ def _task(study: Study) -> bool:
 
 
 def _measuring(study: Study) -> Binning:
-    """The model, the view and the bins."""
+    """Draws the model and the view, and returns the bins that they call for."""
     models = study.unfiltered.models
     view: str | None
     try:
@@ -81,7 +89,6 @@ def _measuring(study: Study) -> Binning:
             default=view,
             write=lambda new: session.edit(view=new, task=task),
         )
-    _bins(study, binning)
     return binning
 
 
@@ -102,7 +109,7 @@ def choose_model(name: str) -> None:
     )
 
 
-def _bins(study: Study, binning: Binning) -> None:
+def _bins(study: Study, binning: Binning, has_dials: bool) -> None:
     count = study.analysis.bins
 
     def choose_scheme(scheme: str) -> None:
@@ -120,8 +127,7 @@ def _bins(study: Study, binning: Binning) -> None:
         widgets.text("Edges", "edges", default=typed, write=_type_edges)
     elif binning.scheme in COUNTED_SCHEMES and count == "auto":
         st.caption(f"Bins: {binning.n_bins}, chosen for you")
-    # Overview's diagram has a slider of its own.
-    elif binning.scheme in COUNTED_SCHEMES and session.tab().page != "Overview":
+    elif binning.scheme in COUNTED_SCHEMES and not has_dials:
         widgets.slider(
             "Bins",
             BIN_STOPS,

@@ -5,6 +5,9 @@
 const PLOTLY_CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 // A hand that has been still for this many milliseconds has stopped.
 const REST = 250;
+// Drawing a stop of this many characters ahead would hold up the hand.
+const HEAVY = 50_000;
+const MOST_SPARE_SHEETS = 60;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -58,6 +61,7 @@ class Chart {
     parent.append(this.root);
     this.dials.oninput = () => this.follow();
     for (const type of ["pointerup", "focusout"]) this.dials.addEventListener(type, () => this.rest());
+    for (const type of ["pointerenter", "focusin"]) this.dials.addEventListener(type, () => this.drawAheadSoon());
     this.resizing = new ResizeObserver(() => this.refit());
     this.resizing.observe(this.root);
     addEventListener("resize", () => this.refit(), { signal: this.closing.signal });
@@ -104,6 +108,7 @@ class Chart {
     clearTimeout(this.resting);
     this.resting = null;
     this.onRest(this.position);
+    this.drawAheadSoon();
   }
 
   // Everything changes within one frame. A stop that has not arrived leaves the last one whole.
@@ -126,16 +131,20 @@ class Chart {
   }
 
   // Plotly takes two or three frames to draw, so the stops one step away are drawn before they are asked for.
+  // While a hand waits at the dials, so is every other stop that one of them can reach, nearest first.
   drawAhead() {
-    const oneStepAway = (value, index) => {
-      const { values } = this.offered[index];
-      const steps = [1, -1].map((step) => values[values.indexOf(value) + step]);
-      return steps.map((next) => this.stops.get(this.values.with(index, next).join("|")));
-    };
-    const wanted = this.values.flatMap(oneStepAway).filter(Boolean);
+    const isHandWaiting = !this.resting && this.dials.matches(":hover, :focus-within");
+    const reach = isHandWaiting ? Math.max(...this.offered.map(({ values }) => values.length)) : 1;
+    const steps = Array.from({ length: reach }, (_, index) => [index + 1, -index - 1]).flat();
+    const turned = (step) =>
+      this.values.map((value, index, position) => {
+        const { values } = this.offered[index];
+        return this.stops.get(position.with(index, values[values.indexOf(value) + step]).join("|"));
+      });
+    const wanted = steps.flatMap(turned).filter((stop) => stop?.length < HEAVY);
     const missing = wanted.find((stop) => !this.sheets.some((sheet) => sheet.stop === stop));
     if (!missing || !this.root.isConnected) return;
-    const spare = this.sheets.find((sheet) => sheet !== this.sheet && !wanted.includes(sheet.stop)) ?? this.newSheet();
+    const spare = this.spareSheet(wanted);
     // Text can be measured only in the document.
     spare.style = `position: fixed; visibility: hidden; width: ${this.look.width}px`;
     this.root.append(spare);
@@ -198,6 +207,14 @@ class Chart {
     if (!mark || this.stop !== this.stops.get(this.position)) return;
     this.rest();
     this.onClick(mark.customdata);
+  }
+
+  // An outdated sheet, or else a new one while there is room, or else one that is not wanted soon.
+  spareSheet(wanted) {
+    const spares = this.sheets.filter((sheet) => sheet !== this.sheet && !wanted.includes(sheet.stop));
+    const current = new Set(this.stops.values());
+    const outdated = spares.find((sheet) => !current.has(sheet.stop));
+    return outdated ?? (spares.length > MOST_SPARE_SHEETS ? spares[0] : this.newSheet());
   }
 
   newSheet() {

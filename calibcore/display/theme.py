@@ -31,7 +31,6 @@ CHART_SCRIPT, CHART_STYLE = (
     for names in (("charts.js", "chart_download.js"), ("charts.css",))
 )
 """What draws every chart in a browser, for the app and the report alike."""
-PLOTLY_FOLDER = str(files("plotly") / "package_data")
 
 # Room for both axes and a legend. Plotly draws everything a second time if it must widen a margin.
 ROOMY_MARGIN = {"l": 64, "r": 20, "t": 34, "b": 50}

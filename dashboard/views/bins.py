@@ -1,23 +1,29 @@
 """Which bins drive ECE and MCE, and do they mean it?"""
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from calibcore.analysis import Study
 from calibcore.core.numerals import percent
 from calibcore.core.phrases import counted
 from calibcore.diagnostics.bin_detail import bins_frame, open_bin
+from calibcore.diagnostics.evaluation import Evaluation
 from calibcore.diagnostics.models import model_views
 from calibcore.diagnostics.sensitivity import ranking_flips, sweeps
 from calibcore.display import formats
+from calibcore.display.axes import ProbabilityAxis
 from calibcore.display.bins import plots as figures
 from calibcore.display.bins import text as wording
 from calibcore.display.diagram.reliability import reliability_figure
 from calibcore.display.overview import measures
 from calibcore.display.overview.measures import KeyNumber
-from calibcore.display.styles import axis_for
+from calibcore.display.stops import Stop
 from calibcore.inference.bins import SPARSE_COUNT, BinTable
 from dashboard import controls, session, widgets
 from dashboard.bin_rows import bin_rows
+from dashboard.charts import Live, binned_chart
 
 COLUMN_HELP = {
     "Bin": "Click a row to open it",
@@ -55,32 +61,30 @@ def summary(study: Study) -> None:
     controls.answer(wording.mce_headline(table), *sentences, tone=tone)
 
 
-def numbers(study: Study) -> None:
-    table = study.table
-    row, setting = st.columns([4.6, 1])
-    with setting:
-        least = widgets.number(
-            "Minimum count", "min_count", 1, 10**9, default=SPARSE_COUNT, step=10
-        )
-    ece, mce = (measures.written(key, study.evaluation.metric(key)) for key in ("ece", "mce"))
-    with row:
-        controls.key_numbers(
-            [
-                KeyNumber("ECE", ece.value, [f"By chance: {ece.chance}"], "ece"),
-                KeyNumber("MCE", mce.value, [f"By chance: {mce.chance}"], "mce"),
-                KeyNumber(
-                    f"MCE, {least:,}+ cases",
-                    percent(table.mce_with_at_least(least), 2),
-                    [f"Over {counted((table.tally.count >= least).sum(), 'bin')}"],
-                ),
-                KeyNumber(
-                    "Real gaps",
-                    f"{table.significant.sum()} of {len(table.ranked)}",
-                    ["Beyond chance"],
-                    "gap",
-                ),
-            ]
-        )
+def numbers(evaluation: Evaluation, least: int) -> list[KeyNumber]:
+    table = evaluation.table
+    ece, mce = (measures.written(key, evaluation.metric(key)) for key in ("ece", "mce"))
+    real = f"{table.significant.sum()} of {len(table.ranked)}"
+    return [
+        KeyNumber("ECE", ece.value, [f"By chance: {ece.chance}"], "ece"),
+        KeyNumber("MCE", mce.value, [f"By chance: {mce.chance}"], "mce"),
+        KeyNumber(
+            f"MCE, {least:,}+ cases",
+            percent(table.mce_with_at_least(least), 2),
+            [f"Over {counted((table.tally.count >= least).sum(), 'bin')}"],
+        ),
+        KeyNumber("Real gaps", real, ["Beyond chance"], "gap"),
+    ]
+
+
+def live_chart(study: Study, name: str, draw: Callable[[Evaluation], Stop], *settings: Any) -> Live:
+    """It follows the dials, and a click on it opens a bin."""
+    opened = tuple(session.tab().layout().get("open_bin", ()))
+    live = binned_chart(study, name, draw, (opened, *settings))
+    if live.clicked in study.table.ranked.tolist():
+        choose(live.clicked)
+        st.rerun()
+    return live
 
 
 def ranking(table: BinTable, index: int) -> None:
@@ -97,17 +101,25 @@ def ranking(table: BinTable, index: int) -> None:
 
 
 def worst_first(study: Study, index: int) -> None:
-    table, scale = study.table, axis_for(study)
+    def draw(here: Evaluation) -> Stop:
+        table, scale = here.table, ProbabilityAxis.for_tables([here.table])
+        marker, chosen = [figures.mce_marker(table, scale)], chosen_bin(table)
+        figure = reliability_figure(table, scale=scale, extra=marker, chosen=chosen, height=350)
+        return Stop([figure], numbers(here, least))
+
     picture, ranked = st.columns(2)
+    with ranked, st.container(key="binned-ranking"):
+        ranking(study.table, index)
+        with st.container(horizontal=True):
+            bin_list(study.table, index)
+            least = widgets.number(
+                "Minimum count", "min_count", 1, 10**9, default=SPARSE_COUNT, step=10
+            )
     with picture:
-        marker = [figures.mce_marker(table, scale)]
-        figure = reliability_figure(table, scale=scale, extra=marker, chosen=index, height=400)
-        controls.chart(figure, "bins-diagram", on_click=choose)
-    with ranked:
-        ranking(table, index)
-        bin_list(table, index)
-    numbers(study)
-    inspect(study, index)
+        live = live_chart(study, "bins-diagram", draw, least)
+    with st.container(key="binned-inside"):
+        inspect(study, index)
+    live.send_stops()
 
 
 def bin_list(table: BinTable, index: int) -> None:
@@ -131,13 +143,16 @@ def variances(study: Study, index: int) -> None:
         "Outcomes vary most near 50%, so gaps there need the most cases to be believed. A large "
         "variance of the confidences marks a bin whose mean hides different predictions."
     )
-    controls.chart(
-        figures.variance_figure(study.table, axis_for(study), index),
-        "bin-variances",
-        on_click=choose,
-    )
-    bin_list(study.table, index)
-    inspect(study, index)
+
+    def draw(here: Evaluation) -> Stop:
+        scale = ProbabilityAxis.for_tables([here.table])
+        return Stop([figures.variance_figure(here.table, scale, chosen_bin(here.table))])
+
+    live = live_chart(study, "bin-variances", draw)
+    with st.container(key="binned-inside"):
+        bin_list(study.table, index)
+        inspect(study, index)
+    live.send_stops()
 
 
 def sensitivity(study: Study) -> None:
@@ -160,7 +175,8 @@ def sensitivity(study: Study) -> None:
 def page() -> None:
     study = session.current()
     index = chosen_bin(study.table)
-    summary(study)
+    with st.container(key="binned-summary"):
+        summary(study)
     widgets.lazy_tabs(
         {
             "Worst first": lambda: worst_first(study, index),

@@ -18,7 +18,6 @@ from calibcore.diagnostics.precision import precisions, usual_margins
 from calibcore.display import formats
 from calibcore.display.axes import ProbabilityAxis
 from calibcore.display.bins import text as bins
-from calibcore.display.diagram.binning_dials import binning_dials, rebinned
 from calibcore.display.diagram.overlays import OVERLAY_NAMES, overlay_traces
 from calibcore.display.diagram.reliability import Marks, marks_for, reliability_figure
 from calibcore.display.glossary import GLOSSARY
@@ -128,22 +127,13 @@ def diagram(study: Study, keys: Sequence[str]) -> charts.Live:
     look, evaluation = Look.chosen(), study.evaluation
     steady = {key: headline_number(evaluation, key) for key in keys if key not in BINNED}
 
-    def draw(*position: Any) -> Stop:
-        here = rebinned(evaluation, *position)
+    def draw(here: Evaluation) -> Stop:
         numbers = [steady.get(key) or headline_number(here, key) for key in keys]
         hints = bins.closed_side_warning, bins.crowding_hint, bins.other_ece_hint
         notes = [text for hint in hints if (text := hint(here.table))]
         return Stop([look.figure(here.table)], numbers, notes)
 
-    return charts.live(
-        "reliability-diagram",
-        binning_dials(study.table),
-        draw,
-        lambda n_bins, scheme: session.edit(bins=n_bins, scheme=scheme),
-        owner=study.view,
-        settings=(astuple(look), study.binning.closed),
-        is_clickable=True,
-    )
+    return charts.binned_chart(study, "reliability-diagram", draw, astuple(look))
 
 
 def open_bin(table: BinTable, index: int) -> None:
@@ -172,7 +162,8 @@ def every_measure(evaluation: Evaluation) -> None:
     widths = {"Measure": 150, "Value": 70, "95% interval": 140, "By chance": 85}
     columns = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
     download = evaluation.to_frame().reset_index()
-    controls.table(table, "measures", columns=columns, download=download, height="content")
+    with st.container(key="binned-measures"):
+        controls.table(table, "measures", columns=columns, download=download, height="content")
 
 
 def rows_needed(evaluation: Evaluation) -> None:

@@ -156,6 +156,11 @@ class App:
             self.page.get_by_role("slider", name="Bins").first.press(key)
         return self
 
+    def equal_mass(self):
+        with self.rerunning():
+            self.page.get_by_role("radio", name="Equal mass").check()
+        return self
+
     def click_mark(self, chart, trace, index):
         """Click the `index`th bar or dot of a chart's `trace`th trace of that type."""
         plot = self.page.locator(f".st-key-chart-{chart}")

@@ -8,11 +8,14 @@ from playwright.sync_api import expect
 
 import calibcore as cc
 from dashboard.samples import SAMPLES
+from dashboard.server import PLOTLY
 
 # Notes what each frame is about to show.
 _FILM = """() => {
     window.frames_seen = [];
     const text = selector => document.querySelector(selector)?.textContent;
+    const isSharp = node =>
+        !node || (getComputedStyle(node).filter === 'none' && isSharp(node.parentElement));
     const shoot = () => {
         const charts = [...document.querySelectorAll('[class*="st-key-chart-"]')];
         frames_seen.push({
@@ -20,6 +23,8 @@ _FILM = """() => {
             bins: Number(text('.chart-slider b')),
             bars: document.querySelectorAll('.subplot.xy2 .trace.bars .point').length,
             ece: text('.chart-numbers dt + dd'),
+            readable: [...document.querySelectorAll('.answer h2')].filter(isSharp)
+                .map(heading => heading.textContent),
         });
         window.filming = requestAnimationFrame(shoot);
     };
@@ -49,6 +54,12 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
         return f"{cc.bin_table(digits, n_bins=n_bins, scheme=scheme).ece:.2%}"
 
     app = new_visitor(1366, 657, has_touch=True).open()
+    plotly = app.page.evaluate(
+        "url => performance.getEntriesByName(url).map(each => each.toJSON())", f"{app.url}/{PLOTLY}"
+    )
+    assert [(each["initiatorType"], each["encodedBodySize"]) for each in plotly] == [
+        ("link", plotly[0]["decodedBodySize"])
+    ], "plotly.js must be fetched once, ahead of its use, and uncompressed."
     for part in (".xtitle", ".answer", ".chart-numbers"):
         expect(app.main.locator(part)).to_be_in_viewport(ratio=1)
     app.until(lambda: app.main.locator(".chart").evaluate(_HAS_STOPS))
@@ -79,6 +90,7 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     with app.rerunning():
         app.page.get_by_role("radio", name="Equal width").press("ArrowRight")
         assert app.figure("ECE") == ece(n_bins, "equal-mass")
+    app.sidebar.get_by_text("More settings").click()
     filmed(app, lambda: app.choose("Binning", "Equal width"))
     assert app.figure("ECE") == ece(n_bins)
 
@@ -91,7 +103,12 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     assert len(pd.read_csv(io.BytesIO(started.value.path().read_bytes()))) == table.tally.count[-1]
     app.press("Compare it with the other bins").until(lambda: "open_bin" in app.page.url)
 
-    filmed(app.settle(), lambda: app.step_bins("ArrowRight"))
+    # The headline of Bins comes from the server, and is never read beside another count's diagram.
+    frames = filmed(app.settle(), lambda: app.step_bins("ArrowRight"))
+    headlines = {each["bins"]: each["readable"] for each in (frames[0], frames[-1])}
+    assert [] != headlines[n_bins] != headlines[n_bins + 1] != []
+    assert all(each["readable"] in ([], headlines[each["bins"]]) for each in frames)
+    assert all(each["ece"] == ece(each["bins"]) for each in frames)
     filmed(app.go_to("Breakdown"), lambda: app.step_bins("ArrowRight"))
 
     # The last move is not sent again on coming back, and a move just before leaving is not lost.

@@ -47,7 +47,7 @@ def test_a_saved_analysis_repeats_on_next_months_file(app, saved):
         app.page.keyboard.type("20240331")
         app.page.get_by_text("Keep rows by").click()
     assert "61 of 160 rows · filter: day up to 2024-03-31" in app.close_menu().subject
-    analysis = saved("analysis.json", app.choose("Binning", "Equal mass").saved_analysis().decode())
+    analysis = saved("analysis.json", app.equal_mass().saved_analysis().decode())
     first = json.loads(analysis.read_text())
 
     app.choose("Data", "Digits").upload(analysis)
@@ -58,9 +58,7 @@ def test_a_saved_analysis_repeats_on_next_months_file(app, saved):
 
 
 def test_saved_settings_outlast_another_upload_and_a_wrong_file(app, saved, new_visitor):
-    app.upload(saved("june.csv", visits())).choose("Model", "prob_b").choose(
-        "Binning", "Equal mass"
-    )
+    app.upload(saved("june.csv", visits())).choose("Model", "prob_b").equal_mass()
     analysis = saved("analysis.json", app.saved_analysis().decode())
     first, link = json.loads(analysis.read_text()), app.page.url.removeprefix(f"{app.url}/")
     wrong, july = saved("wrong.csv", visits().drop(columns="prob_b")), saved("july.csv", visits(1))

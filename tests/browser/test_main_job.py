@@ -30,7 +30,7 @@ def do_the_main_job(app, path):
     expect(app.main).to_contain_text(shown(cc.bin_table(predictions).ece))
     first_figures = app.figure("ECE"), app.figure("MCE")
 
-    app.choose("Binning", "Equal mass")
+    app.equal_mass()
     assert app.figure("MCE") == shown(cc.bin_table(predictions, scheme="equal-mass").mce)
     app.step_bins("ArrowRight")
     table = cc.bin_table(predictions, scheme="equal-mass", n_bins=16)
