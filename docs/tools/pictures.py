@@ -18,14 +18,14 @@ DOCS = Path(__file__).resolve().parents[1]
 WIDTH = 1280
 PICTURES = {
     "overview.png": ("?data=digits", 800),
-    "guide/review.png": ("breakdown?data=digits&by=Findings", 800),
-    "guide/language-model.png": ("decisions?data=llm&target_accuracy=0.8", 800),
+    "guide/review.png": ("breakdown?data=digits&by=Findings", 700),
+    "guide/language-model.png": ("decisions?data=llm&target_accuracy=0.8", 900),
     "guide/clinical-risk.png": (
         "decisions?data=cohort&follow_up=years&horizon=5&threshold=0.2",
         800,
     ),
-    "guide/ship.png": ("recalibrate?data=drift&where=date%3D..2024-09", 800),
-    "guide/teach.png": ("learn?lesson=Noise", 680),
+    "guide/ship.png": ("recalibrate?data=drift&where=date%3D..2024-09", 700),
+    "guide/teach.png": ("learn?lesson=Noise", 660),
 }
 """Each file's address in the dashboard, and its height."""
 
@@ -41,7 +41,9 @@ def main() -> None:
             App(page, url).open(address)
             picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
             # A palette makes the file a third of the size.
-            picture.quantize(method=Image.Quantize.FASTOCTREE).save(DOCS / name, optimize=True)
+            picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+                DOCS / name, optimize=True
+            )
             page.close()
 
 
