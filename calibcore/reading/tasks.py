@@ -120,8 +120,8 @@ def _within(task: Task, name: str) -> str:
 def _pooled(whole: Task) -> Task:
     """With a note where a column may name tasks. Benchmarks are as often meant to be pooled."""
     sheet = whole.sheet
-    telling = ("question", "questionname", "task", "benchmark")
-    telling += ("id", "name") * (None in _answers(sheet.frame))
+    telling = ["question", "questionname", "task", "benchmark"]
+    telling += ["id", "name"] * (None in _answers(sheet.frame))
     for column in Profile.of(sheet, whole.options):
         is_named = names.key(column.name) in telling
         if is_named and 1 < column.n_values <= column.n_sampled / _FEWEST_ROWS_A_TASK:
