@@ -32,7 +32,8 @@ def data_panel() -> bool:
             STORE.tidy()
     if sample := SAMPLES.get(tab.data):
         controls.say(sample.description, small=True)
-    elif not _shows_every_task():
+    elif tab.page != "Overview" or tab.analysis.task or not session.current().whole.tasks:
+        # The summary is of one task, so it would mislead beside the table of them all.
         controls.say(import_summary(dataset), small=True)
     with st.container(horizontal=True, gap="xsmall", key="data-actions"):
         is_reviewing = st.button("Columns", icon=":material/table:", width="stretch")
@@ -40,10 +41,6 @@ def data_panel() -> bool:
     if is_reviewing:
         review(slot)
     return True
-
-
-def _shows_every_task() -> bool:
-    return session.tab().page == "Overview" and session.current().has_task_table
 
 
 def _titles() -> dict[str, str]:
@@ -95,7 +92,8 @@ def keeping() -> None:
 
 def top_line() -> None:
     try:
-        parts = subject(session.current(), of_every_task=_shows_every_task())
-        controls.say(" · ".join(parts), small=True)
+        study = session.current()
+        is_table = session.tab().page == "Overview" and study.has_task_table
+        controls.say(" · ".join(subject(study, of_every_task=is_table)), small=True)
     except InputError:
         return

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -7,6 +8,7 @@ from calibcore.core.binning import Binning
 from calibcore.diagnostics.groups import split_view
 from calibcore.inference.bins import BinTable
 from calibcore.inference.uncertainty import chance
+from calibcore.numerics.arrays import Array
 from calibcore.teaching.mystery import DIAGNOSES, Mystery, deal
 from calibcore.teaching.simulation import Simulation
 from dashboard.lessons.figures import KEY, KEY_WITHOUT_TRUTH, Panel, diagrams, truth_points
@@ -15,9 +17,9 @@ from dashboard.lessons.lesson import Control, Lesson, Readout, Run, Scene
 _QUARTERS = np.array(
     ["January to March", "April to June", "July to September", "October to December"]
 )
-_SPLITS = {
+_SPLITS: dict[str, Callable[[pd.DataFrame], Array]] = {
     "All rows": lambda rows: np.full(len(rows), "All rows"),
-    "By site": lambda rows: rows["site"],
+    "By site": lambda rows: rows["site"].to_numpy(),
     "By quarter": lambda rows: _QUARTERS[pd.DatetimeIndex(rows["date"]).quarter - 1],
 }
 # In this stream of random numbers, the first six seeds deal one mystery of each kind.
