@@ -46,7 +46,7 @@ def test_every_download_and_the_code_shown_give_the_map_that_was_scored(
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     for snippet in page.page.get_by_test_id("stCode").last.inner_text().split("\n\n"):
-        names, (imports, call) = {"logits": rows["logit"]}, snippet.splitlines()
+        names, (imports, call) = {"data_frame": rows}, snippet.splitlines()
         exec(imports, names)
         assert eval(call, names) == pytest.approx(rows["calibrated"].to_numpy())
 

@@ -84,7 +84,9 @@ def _ask_about_class_weights(dataset: Dataset, model: Predictions) -> None:
         values = dataset.table[name].iloc[model.table_rows]
         if values.dtype.kind not in "iuf" or not values.min() > 0 or values.nunique() < 2:
             continue
-        if (values.groupby(model.known_labels).nunique() == 1).all():
+        by_class = values.groupby(model.known_labels)
+        # With a row or two in each class, any column may have one value for each.
+        if (by_class.nunique() == 1).all() and by_class.size().max() > 2:
             raise Ambiguity(
                 f"{quoted(name)} has one value for each class. Does it say how many real cases "
                 "each row stands for, as after down-sampling?",
