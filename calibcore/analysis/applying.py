@@ -192,8 +192,7 @@ def _as_fitted(options: ReadOptions, fitted: Recalibrator, sheet: Sheet) -> Read
     is_censored = options.follow_up or options.survival or known.get("survival")
     if fitted.kind == "binary" and not (known.get("multi_label") or is_censored):
         known["positive"] = fitted.classes[-1]
-    unset = {name: v for name, v in known.items() if getattr(options, name) in (None, (), False)}
-    return replace(options, **unset)
+    return options.with_defaults(**known)
 
 
 def _own_rows(fitted: Recalibrator, role: str) -> OwnRows | None:
