@@ -40,7 +40,10 @@ def _done(applied: Recalibrated) -> list[str]:
     line = f"Applied {what} to {fitted.task or predictions.name}: {rows}."
     if (origin := predictions.origin) and origin.scale != predictions.scale:
         line += f" They were read on the {origin.scale} scale."
-    if fitted.kind == "binary" and predictions.scores.ndim == 1:
+    if fitted.origin and fitted.origin.horizon:
+        what = "no event" if fitted.origin.survival else "an event"
+        line += f" The scores were taken to be for {what} by {fitted.origin.horizon:g}."
+    elif fitted.kind == "binary" and predictions.scores.ndim == 1:
         is_named = predictions.classes[1] in fitted.classes
         event = (predictions.classes if is_named else fitted.classes)[1]
         line += f" The scores were taken to be for the class {event!r}."
