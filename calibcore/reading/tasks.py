@@ -16,7 +16,6 @@ from calibcore.core.column_names import word_spans
 from calibcore.core.phrases import listed, quoted
 from calibcore.core.read_options import ReadOptions
 from calibcore.core.roles import OF_ANOTHER_TASK, ColumnRole, Roles
-from calibcore.errors import InputError
 from calibcore.reading import values
 from calibcore.reading import vocabulary as names
 from calibcore.reading.formats.answers import ANSWER_TYPES, REFUSAL
@@ -92,9 +91,7 @@ def named_as_gold(labels: Sheet, scores: Sheet, options: ReadOptions) -> Sheet:
 def _a_column_a_task(labels: Sheet, tasks: list[str]) -> Sheet:
     """From a table with a row for each case and question."""
     frame, columns = labels.frame, labels.frame.columns.tolist()
-    asked = [
-        c for c in columns if tasks and frame[c].dtype.kind == "O" and frame[c].isin(tasks).any()
-    ]
+    asked = [c.name for c in Profile(labels) if tasks and c.is_text and c.whole.isin(tasks).any()]
     gold = [name for name in columns if names.label_rank(name) in (0, 1)]
     ids = [name for name in columns if names.is_id(name) and name not in asked]
     if len(asked) != 1 or len(gold) != 1 or not ids or frame.duplicated([*ids, *asked]).any():
@@ -135,15 +132,7 @@ def _pooled(whole: Task) -> Task:
 def _by_rows(whole: Task, given: str) -> Iterator[Task]:
     frame = whole.sheet.frame
     column = resolve(frame.columns, given)
-    found = values.levels(frame[column])
-    if len(found.names) > MAX_TASKS:
-        raise InputError(
-            f"{quoted(column)} would make {len(found.names):,} tasks; the limit is {MAX_TASKS:,}."
-        )
-    distinct = {name or "(blank)": None for name in [*found.names, ""]}
-    place = {name: at for at, name in enumerate(distinct)}
-    codes = found.mapped([place[name or "(blank)"] for name in found.names])
-    codes = np.where(codes < 0, place["(blank)"], codes).astype(np.int16)
+    codes, place = values.parts_of(frame[column], "tasks", MAX_TASKS)
     ordered = frame.iloc[codes.argsort(kind="stable")]
     ends = np.bincount(codes, minlength=len(place)).cumsum()
     gold = _gold(filter(names.own_words, place), frame.columns.tolist())
@@ -353,11 +342,7 @@ def _gold(tasks: Iterable[str], columns: list[str], given: tuple[str, ...] = ())
 
 def _knowing(task: Task, **known: Any) -> Task:
     """With options that the layout settles, unless the user has set them."""
-    options = task.options
-    if options.score or options.classes:
-        known = {name: value for name, value in known.items() if name not in ("score", "classes")}
-    unset = {name: value for name, value in known.items() if getattr(options, name) in (None, ())}
-    return replace(task, options=replace(options, **unset))
+    return replace(task, options=task.options.with_defaults(**known))
 
 
 _ELSEWHERE = ColumnRole("", "unused", OF_ANOTHER_TASK)
