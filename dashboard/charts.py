@@ -114,7 +114,9 @@ def live(
     data = {"name": name, "edition": edition.id, "heard": last_move()["time"]}
     data |= {"isClickable": is_clickable} | opening(dials, draw(*(dial.value for dial in dials)))
     click = _mount(key, data, on_moved_change=moved, on_click_change=lambda: None).get("click")
-    return Live(name, dials, draw, edition, click and click["mark"])
+    # A click can arrive together with a change that takes away what was clicked.
+    is_on_show = click and (click["edition"], click["at"]) == (edition.id, data["at"])
+    return Live(name, dials, draw, edition, click["mark"] if is_on_show else None)
 
 
 def binned_chart(

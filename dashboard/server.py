@@ -1,23 +1,16 @@
-"""What surrounds the pages, however the server is started: who may ask, and where uploads go."""
+"""What surrounds the pages, however the server is started: who may ask, and plotly.js."""
 
-import gc
 import secrets
-import sys
-import threading
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from importlib.resources import files
 from urllib.parse import urlsplit
 
 import plotly
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -134,29 +127,12 @@ class PageHeaders:
         await self.app(scope, receive, send_with_headers if is_page else send)
 
 
-async def _plotly_js(request: Request) -> FileResponse:
+async def _plotly_js(request: Request) -> Response:
     # A named encoding stops Streamlit from compressing it, which takes longer than sending it.
     headers = {"content-encoding": "identity", "cache-control": "max-age=31536000, immutable"}
-    return FileResponse(str(files(plotly) / "package_data" / "plotly.min.js"), headers=headers)
+    script = (files(plotly) / "package_data" / "plotly.min.js").read_bytes()
+    return Response(script, headers=headers, media_type="text/javascript")
 
 
 ROUTES = [Route(f"/{PLOTLY}", _plotly_js)]
 MIDDLEWARE = [Middleware(SameOriginOnly), Middleware(SecretOnly), Middleware(PageHeaders)]
-
-
-@asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
-    # Starlette would write any upload over 1 MB to a temporary file. Streamlit limits the size.
-    MultiPartParser.spool_max_size = sys.maxsize
-    threading.Thread(target=_in_the_background, daemon=True).start()
-    yield
-
-
-def _in_the_background() -> None:
-    """The engine is imported while the browser is still loading its own scripts."""
-    gc.disable()
-    import_module("dashboard.frame")
-    # Spare the garbage collector those objects for good.
-    gc.freeze()
-    gc.enable()
-    import_module("dashboard.store").STORE.keep_tidy()

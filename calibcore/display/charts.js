@@ -6,7 +6,7 @@ const PLOTLY_CONFIG = { displayModeBar: false, showSendToCloud: false, showTips:
 // A hand that has been still for this many milliseconds has stopped.
 const REST = 250;
 // Drawing a stop of this many characters ahead would hold up the hand.
-const HEAVY = 50_000;
+const HEAVY = 60_000;
 const MOST_SPARE_SHEETS = 60;
 
 function element(tag, properties, ...children) {
@@ -233,6 +233,7 @@ class Chart {
     clearTimeout(this.resting);
     this.resizing.disconnect();
     this.closing.abort();
+    this.root.remove();
     for (const sheet of this.sheets) this.trim(sheet, 0);
   }
 }

@@ -18,11 +18,12 @@ export default async function ({ data, parentElement, setStateValue, setTriggerV
     return () => stocks.get(name) === stock && stocks.delete(name);
   }
 
-  await window.plotlyIsLoaded;
+  // Streamlit shows the error in the chart's place.
+  await window.plotlyIsLoaded.catch(() => Promise.reject(new Error("Charts could not load. Reload the page.")));
   const chart = (parentElement.chart ??= new Chart(data.name, parentElement));
   charts.set(data.name, chart);
   chart.onRest = (at) => setStateValue("moved", { at, time: chart.movedAt });
-  chart.onClick = (mark) => data.isClickable && setTriggerValue("click", { mark });
+  chart.onClick = (mark) => data.isClickable && setTriggerValue("click", { mark, at: chart.position, edition: chart.edition });
   chart.root.classList.toggle("is-clickable", data.isClickable);
 
   const isNewEdition = data.edition !== chart.edition;
@@ -38,6 +39,7 @@ export default async function ({ data, parentElement, setStateValue, setTriggerV
 
   return () => {
     chart.close();
+    delete parentElement.chart;
     if (charts.get(data.name) === chart) charts.delete(data.name);
   };
 }

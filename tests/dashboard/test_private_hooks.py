@@ -16,6 +16,7 @@ from streamlit.testing.v1 import AppTest
 
 import calibcore
 from calibcore.display.theme import figure
+from dashboard import app as entry
 from dashboard import server
 from dashboard.launcher import server_settings
 
@@ -33,13 +34,13 @@ def test_no_upload_is_spooled_to_disk(monkeypatch):
             yield b'--x\r\nContent-Disposition: form-data; name="f"; filename="a"\r\n\r\n'
             yield b"0" * 3_000_000 + b"\r\n--x--\r\n"
 
-        async with server.lifespan(None):
+        async with entry.lifespan(None):
             headers = Headers({"content-type": "multipart/form-data; boundary=x"})
             form = await MultiPartParser(headers, body()).parse()
         with form["f"].file as file:
             return type(file._file)
 
-    monkeypatch.setattr(server, "_in_the_background", lambda: None)
+    monkeypatch.setattr(entry, "_in_the_background", lambda: None)
     with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop running on this thread.
         assert apart.submit(asyncio.run, upload()).result() is io.BytesIO
 

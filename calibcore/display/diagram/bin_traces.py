@@ -147,7 +147,7 @@ def _descriptions(table: BinTable, chosen: Bools) -> list[str]:
     def described(i: int) -> str:
         rate, interval = with_interval(tally.accuracy[i], low[i], high[i], percent, 1)
         return (
-            f"<b>{names[i]}</b> · {counted(tally.count[i], 'case')}<br>"
+            f"<b>{names[i]}</b> · {counted(tally.count[i], table.view.case)}<br>"
             f"Predicted {percent(tally.confidence[i], 1)}<br>Observed {rate} ({interval})<br>"
             f"Gap {signed_points(tally.gap[i])} points, "
             f"{'beyond' if significant[i] else 'within'} chance"
@@ -189,7 +189,7 @@ def histogram(table: BinTable, scale: ProbabilityAxis, colour: str, labelled: bo
     if labelled and len(table) <= _MOST_LABELLED_BARS and table.binning.scheme != "distinct":
         text = [_short_count(value) if value else "" for value in count]
         trace |= {"text": text, "textposition": "outside", "cliponaxis": False}
-        trace |= {"textfont": {"size": 10}, "constraintext": "none"}
+        trace |= {"textfont": {"size": 10}, "constraintext": "outside"}
     return trace
 
 

@@ -99,12 +99,16 @@ def _two_panels(table: BinTable, scale: ProbabilityAxis, height: int) -> Spec:
         "legend": LEGEND | {"x": -0.03, "font": {"size": 11}},
         "xaxis": scale.layout(chart_text(formats.score_label(table.view)), anchor="y2"),
         "yaxis": scale.layout(formats.outcome_label(table.view), domain=upper),
-        "yaxis2": _count_axis("Cases", domain=[0, _HISTOGRAM_SHARE]),
+        "yaxis2": _count_axis(_count_label(table), domain=[0, _HISTOGRAM_SHARE]),
     }
 
 
 def _count_axis(title: str, **settings: object) -> Spec:
     return axis(title, rangemode="tozero", nticks=3, tickformat="~s", fixedrange=True) | settings
+
+
+def _count_label(table: BinTable) -> str:
+    return "Cases" if table.view.case == "case" else "Uncensored"
 
 
 def _short_score_label(table: BinTable) -> str:
@@ -209,7 +213,9 @@ def small_multiples(
             **beside | _matching("y", index),
         )
         layout[f"yaxis{lower}"] = _count_axis(
-            "Cases" if is_first else "", domain=[floor, split], **beside | _matching("y2", index)
+            _count_label(table) if is_first else "",
+            domain=[floor, split],
+            **beside | _matching("y2", index),
         )
         title = _panel_title(name, table, 130 // max(per_row, 2), left + wide / 2, top)
         layout["annotations"].append(title)
