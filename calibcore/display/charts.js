@@ -44,6 +44,7 @@ class Chart {
   dials = element("div", { className: "chart-dials" });
   numbers = element("dl", { className: "chart-numbers" });
   words = element("div", { className: "chart-words" });
+  resizing = new ResizeObserver(() => this.refit());
   // A sheet holds the figures of one stop. `sheet` is on show, and the others are drawn ahead.
   sheets = [];
   sheet = this.newSheet();
@@ -62,8 +63,6 @@ class Chart {
     this.dials.oninput = () => this.follow();
     for (const type of ["pointerup", "focusout"]) this.dials.addEventListener(type, () => this.rest());
     for (const type of ["pointerenter", "focusin"]) this.dials.addEventListener(type, () => this.drawAheadSoon());
-    this.resizing = new ResizeObserver(() => this.refit());
-    this.resizing.observe(this.root);
     addEventListener("resize", () => this.refit(), { signal: this.closing.signal });
     // Plotly never hears of a touch, so a swipe scrolls the page; a tap still arrives as a click.
     this.root.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
@@ -219,6 +218,7 @@ class Chart {
 
   newSheet() {
     this.sheets.push(element("div", { className: "chart-plots" }));
+    this.resizing.observe(this.sheets.at(-1));
     return this.sheets.at(-1);
   }
 

@@ -7,6 +7,9 @@ from playwright.sync_api import expect
 from dashboard.lessons import all_lessons
 from dashboard.samples import SAMPLES
 
+_PLOTS_FILL_THEIR_BOXES = """[...document.querySelectorAll('.js-plotly-plot')]
+    .every(plot => Math.abs(plot.layout.width - plot.parentNode.clientWidth) < 2)"""
+
 
 def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
     app = new_visitor(1280, 609).open("learn")  # The browser's own bars take the rest of 720.
@@ -19,6 +22,7 @@ def test_every_lesson_fits_a_projector_with_its_takeaway(new_visitor):
         for part in ("plots", "words"):
             shown = app.main.locator(f".st-key-chart-{lesson.slug} .chart-{part}")
             expect(shown).to_be_in_viewport(ratio=1)
+        app.page.wait_for_function(_PLOTS_FILL_THEIR_BOXES)
 
     # The last lesson is the exercise.
     link, key = app.page.url, app.main.get_by_role("button", name="Answer key")

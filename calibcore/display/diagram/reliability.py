@@ -104,7 +104,9 @@ def _two_panels(table: BinTable, scale: ProbabilityAxis, height: int) -> Spec:
 
 
 def _count_axis(title: str, **settings: object) -> Spec:
-    return axis(title, rangemode="tozero", nticks=3, tickformat="~s", fixedrange=True) | settings
+    # An axis that ended at 1 would have a tick at half a case.
+    extent = {"rangemode": "tozero", "autorangeoptions": {"include": 2}, "fixedrange": True}
+    return axis(title, nticks=3, tickformat="~s", **extent) | settings
 
 
 def _count_label(table: BinTable) -> str:
