@@ -103,15 +103,21 @@ class Stratum(NamedTuple):
     """All 0 if it was not followed long enough."""
 
 
-def strata(cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1) -> Iterator[Stratum]:
+def strata(
+    cohort: Cohort, columns: Mapping[str, Ints], dispersion: float = 1, apart: str | None = None
+) -> Iterator[Stratum]:
     """Split again and again on whichever column most clearly predicts censoring.
 
     Each column is given as the ranks of its values, with -1 for none. `dispersion` is how many
-    times sampling weights and repeated rows raise the variance of a count.
+    times sampling weights and repeated rows raise the variance of a count. The column
+    `apart` is split on first, whatever it predicts.
     """
     # Where few of the whole cohort stay, a stratum is held only to half of that.
     least = min(_LEAST_CHANCE, cohort.staying()[-1] / 2)
     pending: list[tuple[Ints, tuple[str, ...]]] = [(np.arange(len(cohort.steps)), ())]
+    if apart is not None:
+        sides = columns[apart]
+        pending = [(np.flatnonzero(sides == side), (apart,)) for side in np.unique(sides)]
     while pending:
         rows, path = pending.pop()
         part, best, chosen = cohort[rows], _CLEAR, None

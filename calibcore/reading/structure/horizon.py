@@ -80,7 +80,7 @@ def with_censoring_weights(dataset: Dataset) -> Dataset:
 def _context(dataset: Dataset) -> dict[str, Ints]:
     """The columns that follow-up could depend on, as ranks for each table row."""
     roles, table = dataset.roles, dataset.table
-    chosen = [*roles.named("date"), *roles.named("group"), *roles.named("split")]
+    chosen = [*roles.named("date"), *roles.named("group")]
     others = (
         name
         for name in (*roles.named("subject"), *dataset.undecided)
@@ -118,7 +118,13 @@ def _strata(
     of_outcome, of_time = _filled_in_afterwards(cohort, sampling, doubted, risks[first.name])
     usable = {name: own for name, own in codes.items() if name not in (*of_outcome, *of_time)}
     usable |= {name: _ranks(pd.Series(risk)) for name, risk in risks.items()}
-    return list(strata(cohort, usable, _dispersion(sampling, cohort, cohort.is_censored))), of_time
+    # Test rows get curves of their own, or their outcomes would bear on the weights of a fit.
+    if split := dataset.roles.split:
+        tested = [value for _, value in split.test or split.validation]
+        is_tested = dataset.table[split.name].iloc[rows].isin(tested)
+        usable[split.name] = is_tested.to_numpy(np.int8)
+    dispersion = _dispersion(sampling, cohort, cohort.is_censored)
+    return list(strata(cohort, usable, dispersion, split.name if split else None)), of_time
 
 
 def _filled_in_afterwards(
@@ -145,7 +151,7 @@ def _set_aside(dataset: Dataset, later: list[str]) -> Dataset:
     roles, table = dataset.roles, dataset.table
     # Ids run in order of time in many a sorted file, but they are never searched.
     ids = (name for name in later if table[name].dtype.kind in "iuO" and table[name].is_unique)
-    exempt = {*ids, *roles.named("subject"), *roles.named("split")}
+    exempt = {*ids, *roles.named("subject")}
     names = [name for name in later if name not in exempt]
     lines = [line for line in roles.columns if line.name not in names]
     lines += [ColumnRole(name, "unused", _AFTERWARDS, "unclear") for name in names]
@@ -183,7 +189,7 @@ def _notes(dataset: Dataset, model: Predictions, found: list[Stratum]) -> list[s
     ]
     if splits := dict.fromkeys(name for stratum in found for name in stratum.columns):
         notes.append(
-            f"Follow-up differs with {listed(splits, 4)}, so the weights are worked out in "
+            f"Follow-up may differ with {listed(splits, 4)}, so the weights are worked out in "
             f"{len(found):,} parts."
         )
     if short := [stratum for stratum in found if not stratum.weights.any()]:

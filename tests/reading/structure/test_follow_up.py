@@ -236,3 +236,11 @@ def test_those_figures_are_what_dcurves_gives():
     assert found.query("model == 'risk'")["net_benefit"].tolist() == pytest.approx(
         DCURVES, abs=1e-4
     )
+
+
+def test_the_outcomes_of_test_rows_leave_the_fitting_rows_weights_alone():
+    table = cohort(0, "centre").assign(split=lambda t: np.where(t.index % 2, "test", "train"))
+    is_train = table["split"] == "train"
+    changed = table.assign(status=table["status"].where(is_train | (table.index % 3 > 0), 0))
+    before, after = (model(each).sampling.weights[is_train] for each in (table, changed))
+    assert np.array_equal(before, after)
