@@ -355,12 +355,11 @@ def test_true_and_false_are_not_taken_for_a_header_in_a_file_with_no_numbers():
     assert len(sheet.frame) == 4
 
 
-def test_a_column_of_bytes_is_read_as_text():
-    frame = pd.DataFrame({"hash": [b"\xff\x00", b"abc"], "label": [0, 1], "prob": [0.2, 0.9]})
-    assert read(RawFile("file.parquet", frame.to_parquet())).table["hash"].tolist() == [
-        "ff00",
-        "abc",
-    ]
+def test_a_column_of_bytes_is_text_or_else_all_hexadecimal():
+    frame = pd.DataFrame({"hash": [b"\xff\x00", b"abc"], "name": [b"x", b"abc"]})
+    frame = frame.assign(label=[0, 1], prob=[0.2, 0.9])
+    table = read(RawFile("file.parquet", frame.to_parquet())).table
+    assert (table["hash"].tolist(), table["name"].tolist()) == (["ff00", "616263"], ["x", "abc"])
 
 
 @pytest.mark.parametrize("footer", ["```", "---", "prob"])
