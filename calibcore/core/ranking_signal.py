@@ -1,6 +1,6 @@
 """Scores that order cases by confidence without being probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from calibcore.core.view import RANKING, Rows, View
@@ -20,10 +20,12 @@ class RankingSignal:
     source: Rows
     rows: Ints
     is_negated: bool = False
+    is_stated: bool = False
+    """Whether the model gave it as its confidence, so that users' code is likely to test it."""
 
     @cached_property
     def view(self) -> View:
         return View(RANKING, None, self.source)
 
     def subset(self, at: Array) -> "RankingSignal":
-        return RankingSignal(self.name, self.source[at], self.rows[at], self.is_negated)
+        return replace(self, source=self.source[at], rows=self.rows[at])

@@ -233,6 +233,8 @@ def _typed(task: Task, prefix: str) -> Task:
     options, legend = family("probabilities"), family("legend")
     if len(fields) > 1 and fields.keys().isdisjoint(("type", "choice", "score", "confidence")):
         options = options or fields
+    # The first of tied options is the answer, so their order must not depend on the first row.
+    options = {name: options[name] for name in sorted(options, key=_levels_in_order)}
     own = [fields[name] for name in ("choice", "score") if name in fields]
     confidence = tuple(fields[name] for name in ("confidence",) if name in fields)
     about = [*legend.values(), *filter(None, [fields.get("type")])]
@@ -248,6 +250,10 @@ def _typed(task: Task, prefix: str) -> Task:
     elif "probabilities" not in fields:
         return replace(task, problem="None of its answers has a probability.")
     return _passing_over(task, own, ColumnRole("", "prediction", "It is the model's own answer."))
+
+
+def _levels_in_order(option: str) -> str:
+    return option.zfill(9) if option.isdigit() else option
 
 
 def _with_levels(task: Task, legend: dict[str, str]) -> Task:

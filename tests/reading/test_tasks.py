@@ -237,3 +237,13 @@ def test_reading_lists_the_models_of_every_task():
         rows = dataset.table.iloc[model.table_rows]
         assert set(rows["set"]) == {name} and rows["prob"].tolist() == model.scores.tolist()
     assert list(dataset.models) == list(dataset.tasks) == ["a", "b"]
+
+
+def test_a_tie_between_options_does_not_depend_on_the_order_of_the_keys():
+    def accuracy(keys):
+        answer = {"type": "choice", "probabilities": dict.fromkeys(keys, 0.5)}
+        log = lines(lambda i: {"answers": {"team": answer}, "label": {"team": TEAMS[i % 3 > 0]}})
+        (model,) = cc.read(log).models.values()
+        return model.view("top-label").base_rate
+
+    assert accuracy(["billing", "sales"]) == accuracy(["sales", "billing"])

@@ -13,7 +13,6 @@ from calibcore.decisions.thresholds import exact_percent
 from calibcore.display.blocks import Blocks, Table, Text
 from calibcore.display.decisions.abstention_text import condition
 from calibcore.display.overview.measures import Tone
-from calibcore.reading.vocabulary import is_confidence
 
 WORDS = ("Model", "Stop checking at", "Proof", "Its own confidence", "Standing", "Worst finding")
 """The columns after the first that hold words rather than figures."""
@@ -106,7 +105,7 @@ def _on_own_confidence(row: TaskRow) -> str:
     dataset, model = row.study.dataset, row.study.model
     for name, signal in dataset.ranking_signals.items():
         is_own = len(dataset.models) == 1 or name.startswith(f"{model} · ")
-        if is_own and is_confidence(name):
+        if is_own and signal.is_stated:
             result = abstention(signal.view, target=row.abstention.target)
             if rule := result.rule or result.apparent:
                 is_less_sure = row.abstention.rule and not result.rule

@@ -114,7 +114,7 @@ def _read_task(task: Task, stem: str, *, is_alone: bool) -> list[Part]:
         roles = replace(roles, inputs=roles.inputs | {*sheet.outcome_sources})
         groups = _groups(sheet, roles)
         # The labels of a multi-label model may share columns of lists, which are parsed once.
-        lists = cache(lambda name: values.numbers(sheet.frame[name]).fractions)
+        lists = cache(lambda name: values.numbers(sheet.frame[str(name)]).fractions)
         parts = [
             _with_models(Part(own, sheet, its_roles, *groups), stem, lists, is_alone=is_alone)
             for own, its_roles in by_label(replace(task, options=options), roles)

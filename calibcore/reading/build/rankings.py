@@ -14,6 +14,7 @@ from calibcore.errors import FitError, InputError
 from calibcore.reading import values
 from calibcore.reading.build.model import build_model
 from calibcore.reading.formats.sheet import Sheet
+from calibcore.reading.vocabulary import is_confidence
 from calibcore.signals.classes import about_top_label, entropy_signal, margin_signal
 
 _OF_CLASSES = {"margin": margin_signal, "entropy": entropy_signal}
@@ -32,6 +33,9 @@ def build_ranking(
         raise InputError(f"{quoted(columns.name)} must hold one number for each row.")
     surer = "lower" if columns.is_negated else "higher"
     notes = [f"{quoted(columns.name)} only ranks: {surer} means more confident."]
+    is_stated = is_confidence(columns.name)
+    if is_stated and not columns.is_negated:  # A log may have one for each of many questions.
+        notes = []
     if columns.label:
         built = build_model(sheet, roles, columns, options)
         first, notes = built.predictions, [*notes, *built.notes]
@@ -41,7 +45,7 @@ def build_ranking(
     signal = about_top_label(columns.name, first, scores, is_negated=columns.is_negated)
     if lost := len(first) - len(signal.rows):
         notes.append(f"{quoted(columns.name)} has no value in {lost:,} of the rows.")
-    return (signal if len(signal.rows) else None), notes
+    return (replace(signal, is_stated=is_stated) if len(signal.rows) else None), notes
 
 
 def with_requested_signals(dataset: Dataset) -> Dataset:

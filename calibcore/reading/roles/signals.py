@@ -114,7 +114,7 @@ def _with_summaries(roles: Roles, columns: Profile, options: ReadOptions) -> Rol
             if own.summarises(scores) and (name in rankings or not own.equals(scores)):
                 rankings[name] = replace(_following(Derivation(name, name), model), follows=at)
                 source = listed(model.scores, 2)
-                notes.append(f"{quoted(name)} is worked out from {source}, so it is not a model.")
+                notes.append(f"{quoted(name)} is worked out from {source}, so it only ranks.")
                 break
     if len(roles.models) == 1 and _may_be_rescaled(roles.models[0], columns):
         notes.append(
