@@ -3,10 +3,10 @@
 import secrets
 import time
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from importlib.resources import files
 from urllib.parse import urlsplit
 
-import plotly
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection, Request
@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "calibcore"
 TOKEN = "token"
-PLOTLY = f"plotly-{plotly.__version__}.js"
+PLOTLY = f"plotly-{version('plotly')}.js"
 
 _TICKET_SECONDS = 60
 _NO_SECRET = (
@@ -130,7 +130,7 @@ class PageHeaders:
 async def _plotly_js(request: Request) -> Response:
     # A named encoding stops Streamlit from compressing it, which takes longer than sending it.
     headers = {"content-encoding": "identity", "cache-control": "max-age=31536000, immutable"}
-    script = (files(plotly) / "package_data" / "plotly.min.js").read_bytes()
+    script = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
     return Response(script, headers=headers, media_type="text/javascript")
 
 
