@@ -3,6 +3,10 @@
 const DPI = 300;
 const PIXELS_PER_MM = 96 / 25.4;
 const INK = "#1f242b";
+const FAMILY = "Arial, Helvetica, sans-serif";
+// The pixels that an axis's ticks and title take.
+const BELOW_AXIS = 50;
+const boxHeight = (lines) => 13 * lines.length + 18;
 
 // Plotly reads tags and entities in any text.
 const asText = (text) => text.replace(/[&<>$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -16,26 +20,45 @@ function arrow() {
   return svg;
 }
 
-function forPaper(chart, title, statistics, width) {
+// Plotly does not wrap, so the lines are broken here.
+function wrapped(text, size, width) {
+  const ruler = Object.assign(element("canvas").getContext("2d"), { font: `${size}px ${FAMILY}` });
+  const lines = [];
+  for (const word of text.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && ruler.measureText(longer).width < width - 24) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines.map(asText);
+}
+
+// The title and the statistics get margins of their own, so that neither covers anything.
+function forPaper(chart, title, statistics, { width, height }) {
   const layout = structuredClone(chart.layout);
   const axis = { gridcolor: "#e4e7eb", zeroline: false, automargin: true, title: { standoff: 8 } };
   Object.assign(layout, {
     template: { layout: { xaxis: axis, yaxis: axis } },
-    font: { family: "Arial, Helvetica, sans-serif", size: 11, color: INK },
+    font: { family: FAMILY, size: 11, color: INK },
     paper_bgcolor: "#fff",
     plot_bgcolor: "#fff",
+    legend: { ...layout.legend, bgcolor: "rgba(0,0,0,0)", font: { size: 10 } },
   });
   if (title) {
-    layout.title = { text: asText(title), font: { size: 14 }, x: 0.5, y: 1, yanchor: "top", pad: { t: 10 } };
+    const lines = wrapped(title, 13, width);
+    const tall = 17 * lines.length + 8;
+    // Plotly hangs one line from its top, but several from the first one's baseline.
+    const pad = { t: lines.length > 1 ? 18 : 9 };
+    layout.title = { text: lines.join("<br>"), font: { size: 13 }, x: 0.5, y: 1, yanchor: "top", pad };
     // The legend lies above the plot, and takes more lines in a narrower figure.
-    layout.margin = { ...layout.margin, t: (layout.margin?.t ?? 0) + (width > 150 ? 22 : 56) };
-    if (layout.legend?.yref === "container") layout.legend.y = 0.92;
+    layout.margin.t += tall + (width > 560 ? 0 : 34);
+    if (layout.legend.yref === "container") layout.legend.y = 1 - tall / height;
   }
   if (statistics.length) {
-    const place = { xref: "paper", yref: "paper", x: 0.02, y: 0.98, xanchor: "left", yanchor: "top" };
-    const box = { bgcolor: "rgba(255,255,255,0.88)", bordercolor: "#c9ced6", borderpad: 5, font: { size: 10 } };
-    const text = statistics.map(asText).join("<br>");
-    (layout.annotations ??= []).push({ ...place, ...box, text, align: "left", showarrow: false });
+    const lines = statistics.flatMap((line) => wrapped(line, 10, width - layout.margin.l));
+    const place = { xref: "paper", yref: "paper", x: 0, y: 0, xanchor: "left", yanchor: "top", yshift: -BELOW_AXIS };
+    const box = { bordercolor: "#c9ced6", borderpad: 5, font: { size: 10 }, align: "left", showarrow: false };
+    (layout.annotations ??= []).push({ ...place, ...box, text: lines.join("<br>") });
+    layout.margin.b = BELOW_AXIS + boxHeight(lines);
   }
   return { data: structuredClone(chart.data), layout };
 }
@@ -56,9 +79,8 @@ function withResolution(png) {
   return [png.subarray(0, afterHeader), chunk, png.subarray(afterHeader)];
 }
 
-async function save(figure, format, name, [width, height]) {
+async function save(figure, format, name, size) {
   const scale = format === "png" ? DPI / 96 : 1;
-  const size = { width: width * PIXELS_PER_MM, height: height * PIXELS_PER_MM };
   const image = await Plotly.toImage(figure, { format, scale, ...size, imageDataOnly: true });
   const parts = format === "svg" ? [image] : withResolution(Uint8Array.from(atob(image), (c) => c.charCodeAt(0)));
   const href = URL.createObjectURL(new Blob(parts));
@@ -75,6 +97,8 @@ function ask(chart, name) {
   const title = element("input", { maxLength: 120 });
   const [width, height] = [170, Math.min(Math.max(Math.round(chart.clientHeight / 3.3), 60), 500)].map(millimetres);
   const boxed = element("input", { type: "checkbox" });
+  const forBox = Math.round(boxHeight(statistics) / PIXELS_PER_MM);
+  boxed.onchange = () => (height.valueAsNumber += boxed.checked ? forBox : -forBox);
   const form = element(
     "form",
     { method: "dialog" },
@@ -91,8 +115,8 @@ function ask(chart, name) {
   dialog.onclose = () => {
     dialog.remove();
     if (!dialog.returnValue) return;
-    const figure = forPaper(chart, title.value.trim(), boxed.checked ? statistics : [], width.value);
-    save(figure, dialog.returnValue, name, [width.value, height.value]);
+    const size = { width: width.value * PIXELS_PER_MM, height: height.value * PIXELS_PER_MM };
+    save(forPaper(chart, title.value.trim(), boxed.checked ? statistics : [], size), dialog.returnValue, name, size);
   };
   document.body.append(dialog);
   dialog.showModal();
