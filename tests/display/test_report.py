@@ -233,6 +233,20 @@ def test_no_single_answer_or_bad_cell_is_quoted():
     assert "secret" not in report("answers.csv", "--skip-invalid").text
 
 
+def test_the_authors_notes_are_on_page_one():
+    parsed = report(SAMPLES["calibrated"].path, "--sections=", "--notes=From the 2025 cohort.")
+    assert parsed.sections == ["summary", "audit"]
+    assert parsed.text.index("From the 2025 cohort.") < parsed.text.index("Each dot shows")
+
+
+def test_sections_that_say_nothing_are_left_out():
+    pd.DataFrame({"y_true": [0, 0, 1] * 40, "y_prob": 0.3, "site": "a"}).to_csv(
+        "flat.csv", index=False
+    )
+    sections = report("flat.csv", "--group-by=site").sections
+    assert sections == ["summary", "measures", "recalibration", "audit"]
+
+
 def test_a_single_case_still_gives_a_report():
     Path("one.csv").write_text("label,prob\n1,0.7\n")
     assert "too little data" in report("one.csv").text

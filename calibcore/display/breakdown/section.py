@@ -119,8 +119,9 @@ def groups_section(study: Study) -> Blocks:
     for column in study.columns(study.analysis.group_by) or usual:
         reading = "codes" if ways.get(column) == "codes" else study.search_options.reading(column)
         parts = group_parts(study.dataset, study.model, study.view_name, column, reading)
-        yield Text(f"By “{column}”", "heading")
-        yield from _parts(study, parts, "group", column)
+        if len(parts.views) > 1 or parts.unfollowed:
+            yield Text(f"By “{column}”", "heading")
+            yield from _parts(study, parts, "group", column)
 
 
 def time_section(study: Study) -> Blocks:

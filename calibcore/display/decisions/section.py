@@ -19,6 +19,9 @@ def decisions_section(study: Study) -> Blocks:
 
 
 def _benefit(study: Study) -> Blocks:
+    # One score treats everyone or no one, and one outcome leaves nothing to weigh.
+    if len(study.view.level_cuts) <= 2 or not study.view.rarer_count:
+        return
     curve, (pair, remark) = (
         decision_curve(study.view),
         choices.chosen_recalibration(study, study.view),
@@ -45,6 +48,8 @@ def _abstention(study: Study) -> Blocks:
         study.analysis.target_accuracy,
     )
     views = answer_views(dataset)
+    if all(len(view.level_cuts) <= 2 for view in views.values()):
+        return
     result = abstention(views[name], target=target)
     headline, sentences = abstention_text.abstention_answer(dataset, name, views[name], result)
     yield Text(headline + ".", "finding")

@@ -68,7 +68,7 @@ def _curve(study: Study) -> Blocks:
 
 def distributions_section(study: Study) -> Blocks:
     area = study.evaluation.metric("auroc").value
-    if area is not None:
+    if area is not None and len(study.view.level_cuts) > 2:
         yield Text(
             f"A case that came true scores above one that did not in {percent(area)} of "
             "pairs (AUROC); 50% would be no better than a coin."

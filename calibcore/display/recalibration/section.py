@@ -28,6 +28,8 @@ def recalibration_section(study: Study) -> Blocks:
             ),
             f"Before and after. {words.drawn_rows(study, comparison)}",
         )
+    if len(comparison.ranked) == 1:
+        return
     yield Table(
         pd.DataFrame(
             words.leaderboard(comparison.ranked, study.view_name, study.binning, is_narrow=True)
