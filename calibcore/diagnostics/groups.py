@@ -1,7 +1,7 @@
 """Rows grouped by a column: each value as a code of its own, or numbers and dates in ranges."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,8 +12,9 @@ from calibcore.core.dates import as_dates, holds_dates
 from calibcore.core.table_columns import commonest_levels, probe
 from calibcore.core.validation import class_name
 from calibcore.core.view import TOP_LABEL, View
-from calibcore.diagnostics.ranking import Parts
+from calibcore.diagnostics.ranking import Parts, sharpest_p_value
 from calibcore.errors import InputError
+from calibcore.inference.tally import Tally
 from calibcore.numerics.arrays import Array, Ints
 from calibcore.numerics.memo import memoised
 
@@ -24,6 +25,7 @@ MISSING = "(missing)"
 OTHERS = "(all others)"
 
 _RANGES = 10
+_SHORTLIST = 500
 _FEW_NUMBERS = 12
 _MOST_LIKELY_CODES = 60
 
@@ -199,6 +201,37 @@ def group_parts(
     groups = grouping(dataset, column, reading)
     view = dataset.models[model].view(view_name)
     return split_view(view, group_codes(dataset, model, groups), groups.labels)
+
+
+@memoised(keep=2)
+def shortlisted_parts(
+    dataset: Dataset, model: str, view_name: str, column: str, reading: GroupedAs | None, least: int
+) -> Parts:
+    """As `group_parts`, but of very many only the likeliest to be off that have `least` cases.
+
+    Measuring a group in full takes milliseconds, so all are first tested at once: whole, and on
+    each side of their mean score, where errors may cancel.
+    """
+    groups = grouping(dataset, column, reading)
+    if (n_groups := len(groups.labels)) <= _SHORTLIST:
+        return group_parts(dataset, model, view_name, column, reading)
+    view = dataset.models[model].view(view_name)
+    codes = group_codes(dataset, model, groups).astype(np.intp)
+    whole = Tally.by_group(view, codes, n_groups)
+    is_upper = view.source.scores > whole.confidence[codes]
+    halves = sharpest_p_value(Tally.by_group(view, 2 * codes + is_upper, 2 * n_groups))
+    p_values = np.minimum(sharpest_p_value(whole), halves.reshape(-1, 2).min(axis=1))
+
+    sizes = np.bincount(codes, view.source.sampling.counts, n_groups)
+    large = np.flatnonzero(sizes >= least)
+    kept = np.sort(large[p_values[large].argsort(kind="stable")[:_SHORTLIST]])
+    places = np.full(n_groups, len(kept))
+    places[kept] = np.arange(len(kept))
+    return replace(
+        split_view(view, places[codes], tuple(groups.labels[at] for at in kept)),
+        n_too_small=int(np.count_nonzero(sizes)) - len(large),
+        n_passed_over=len(large) - len(kept),
+    )
 
 
 @memoised(keep=2)

@@ -55,6 +55,13 @@ class Parts:
     """Whether they share their rows, so that what one gains the others lose."""
     headcounts: Mapping[str, Headcount] = field(default_factory=dict)
     """With follow-up times, each part's real counts, whether or not it has a view."""
+    n_too_small: int = 0
+    n_passed_over: int = 0
+    """In a shortlist, the parts that were left off it. The tests still allow for them."""
+
+    @property
+    def n_compared(self) -> int:
+        return len(self.views) + self.n_too_small + self.n_passed_over
 
     @property
     def unfollowed(self) -> list[str]:
@@ -92,7 +99,7 @@ def _totals(parts: Parts) -> pd.DataFrame:
             {"observed": view.total(sums.EVENTS), "expected": view.total(sums.EXPECTED)}
             | {"accuracy_low": ends[0], "accuracy_high": ends[1], "is_large": is_large}
             | _columns("ratio", estimate)
-            | {"p_value": min(1, _quick_p_value(view) * len(parts.views))}
+            | {"p_value": min(1, _quick_p_value(view) * parts.n_compared)}
             | _rating_tests(replace(whole, pairs=None))
             | (_adjusted_rating_tests(whole) if view.is_clustered else {})
         )

@@ -5,7 +5,13 @@ from scipy import stats
 from scipy.special import expit, logit
 
 import calibcore as cc
-from calibcore.diagnostics.groups import class_parts, group_parts, grouping, readings
+from calibcore.diagnostics.groups import (
+    class_parts,
+    group_parts,
+    grouping,
+    readings,
+    shortlisted_parts,
+)
 from calibcore.diagnostics.models import models_by_group, paired_difference, ranked_models
 from calibcore.diagnostics.periods import period_parts, periods
 from calibcore.diagnostics.ranking import (
@@ -199,3 +205,22 @@ def test_rating_grades_come_in_order_of_risk_with_plain_and_adjusted_tests():
     assert both["Grade"].tolist() == list(rates) and set(both["Obligors"]) == {"300"}
     assert both["Jeffreys p"].equals(table(repeated, cluster="")["Jeffreys p"])
     assert both["Jeffreys p, adjusted"].equals(table(frame)["Jeffreys p"])
+
+
+def test_a_shortlist_keeps_the_groups_that_are_off_with_their_figures(monkeypatch):
+    monkeypatch.setattr("calibcore.diagnostics.groups._SHORTLIST", 5)
+    rng = np.random.default_rng(0)
+    shop = np.arange(40).repeat([200] * 37 + [3] * 3)
+    scores = rng.uniform(0.1, 0.9, len(shop))
+    # The errors of shop 20 cancel.
+    truth = np.select([shop == 7, shop == 20], [scores / 3, 1 - scores], scores)
+    columns = {"label": rng.random(len(shop)) < truth, "prob": scores, "shop": shop}
+    given = cc.read(pd.DataFrame(columns)), "prob", "positive", "shop", "codes"
+    parts = shortlisted_parts(*given, 10)
+    assert (len(parts.views), parts.n_passed_over, parts.n_too_small) == (5, 32, 3)
+    short, full = (
+        ranked_parts(each, cc.Binning()).query("significant").set_index("name")
+        for each in (parts, group_parts(*given))
+    )
+    assert set(short.index) == {"7", "20"}
+    pd.testing.assert_frame_equal(short, full)

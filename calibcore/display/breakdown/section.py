@@ -4,7 +4,7 @@ import pandas as pd
 
 from calibcore.analysis import Study
 from calibcore.diagnostics.findings import drift, finding_periods
-from calibcore.diagnostics.groups import class_parts, group_parts
+from calibcore.diagnostics.groups import class_parts, shortlisted_parts
 from calibcore.diagnostics.models import (
     comparable_columns,
     model_views,
@@ -73,22 +73,26 @@ def _large_enough(ranked: pd.DataFrame) -> pd.DataFrame:
     return ranked[ranked["count"] >= SMALLEST_GROUP]
 
 
-def _withheld(ranked: pd.DataFrame, parts: Parts) -> Blocks:
+def _withheld(parts: Parts, n_shown: int) -> Blocks:
     if note := text.unfollowed_note(parts):
         yield Text(note)
-    if hidden := len(ranked) - len(_large_enough(ranked)):
+    if hidden := len(parts.views) - n_shown + parts.n_too_small:
         yield Text(f"Not shown: {hidden:,} with fewer than {SMALLEST_GROUP} cases.", "small")
 
 
 def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> Blocks:
     if not parts.views:
-        yield Text(text.unfollowed_note(parts))
+        yield from _withheld(parts, 0)
         return
     ranked = ranked_parts(parts, study.binning)
     if len(large := _large_enough(ranked)):
         headline, sentences, _ = text.parts_answer(large, noun, study.evaluation, column)
         yield Text(headline + ".", "finding")
-        yield Text(f"{sentences} {text.differing(large, noun, 'ratio', parts.are_classes)}")
+        # Groups that were picked for their gaps would seem to differ.
+        scope = text.shortlist_note(parts) or text.differing(
+            large, noun, "ratio", parts.are_classes
+        )
+        yield Text(f"{sentences} {scope}")
         is_whole = len(large) <= _MOST_LISTED
         shown = large.sort_index() if is_whole else large.head(MOST_TABLE_ROWS)
         shown = shown.join(slopes(parts, tuple(shown.index)))
@@ -102,7 +106,7 @@ def _parts(study: Study, parts: Parts, noun: str, column: str | None = None) -> 
         yield Table(table.drop(columns=_ON_SCREEN_ONLY), caption)
         if study.view.event is not None and column in study.dataset.roles.of_kind("rating"):
             yield Table(tables.ratings_table(shown), text.RATING_NOTE)
-    yield from _withheld(ranked, parts)
+    yield from _withheld(parts, len(large))
 
 
 def classes_section(study: Study) -> Blocks:
@@ -118,8 +122,10 @@ def groups_section(study: Study) -> Blocks:
     usual = list(dict.fromkeys([*ways, *search.columns]))[: max(len(ways), _DEFAULT_GROUPINGS)]
     for column in study.columns(study.analysis.group_by) or usual:
         reading = "codes" if ways.get(column) == "codes" else study.search_options.reading(column)
-        parts = group_parts(study.dataset, study.model, study.view_name, column, reading)
-        if len(parts.views) > 1 or parts.unfollowed:
+        parts = shortlisted_parts(
+            study.dataset, study.model, study.view_name, column, reading, SMALLEST_GROUP
+        )
+        if parts.n_compared > 1 or parts.unfollowed:
             yield Text(f"By “{column}”", "heading")
             yield from _parts(study, parts, "group", column)
 
@@ -144,4 +150,4 @@ def time_section(study: Study) -> Blocks:
         shown = large.tail(_MOST_LISTED)
         caption = "" if len(shown) == len(large) else f"The last {len(shown)} of {len(large):,}."
         yield Table(tables.parts_table(shown, period).drop(columns=_ON_SCREEN_ONLY), caption)
-    yield from _withheld(ranked, parts)
+    yield from _withheld(parts, len(large))

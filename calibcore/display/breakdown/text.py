@@ -120,6 +120,15 @@ def unfollowed_note(parts: Parts) -> str:
     return f"Not followed long enough for a figure: {names}."
 
 
+def shortlist_note(parts: Parts) -> str:
+    if not parts.n_passed_over:
+        return ""
+    return (
+        f"These figures describe the {len(parts.views):,} groups with the strongest sign of a gap, "
+        f"out of {parts.n_compared:,}. The tests allow for all of them."
+    )
+
+
 def class_noun(dataset: Dataset, model: str) -> str:
     return "class" if dataset.models[model].kind == "multiclass" else "predicted class"
 
