@@ -16,8 +16,8 @@ _LATEX = str.maketrans(
     | {"±": r"$\pm$", "–": "--", "“": "``", "”": "''", "[": "{[}", "*": "{*}", "\n": " "}
     | {"|": r"\textbar{}", "′": "$'$", "≈": r"$\approx$", "∞": r"$\infty$"}
 )
-_MOST_UNWRAPPED = 32
-_EM_PER_CHARACTER = 0.6
+_MOST_UNWRAPPED = 50
+_EM_PER_CHARACTER = 0.55
 
 
 def with_intervals(
@@ -84,4 +84,4 @@ def _column_type(title: str, texts: pd.Series) -> str:
     side, ragged = ("r", "raggedleft") if numbers_in(texts) else ("l", "raggedright")
     if max(longest, len(title)) <= width:
         return side
-    return rf">{{\{ragged}\arraybackslash}}p{{{width * _EM_PER_CHARACTER:.1f}em}}"
+    return rf">{{\{ragged}\arraybackslash}}p{{{1 + width * _EM_PER_CHARACTER:.0f}em}}"

@@ -20,7 +20,7 @@ def test_users_text_stays_text_in_latex():
 def test_latex_rounds_fractions_and_wraps_long_text_and_headings():
     columns = {"Id": [1234567.0, 2.0], "Mean score": [1 / 3, None], "Meaning": ["word " * 20, ""]}
     latex = latex_table(pd.DataFrame(columns))
-    assert r"{r>{\raggedleft\arraybackslash}p{3.0em}>{\raggedright\arraybackslash}p{19" in latex
+    assert r"{r>{\raggedleft\arraybackslash}p{4em}>{\raggedright\arraybackslash}p{2" in latex
     assert "1234567 & 0.333 & word" in latex and "2 & -- &" in latex
     assert r"1234567 & 33.3\% & word" in latex_table(pd.DataFrame(columns), ["Mean score"])
 
