@@ -22,7 +22,7 @@ def bins_section(study: Study) -> Blocks:
     yield Text(bins.mce_headline(table) + ".", "finding")
     yield Text(bins.bin_finding(table, worst))
     caption = "A bin is a range of probabilities. The gap is observed minus predicted, in points."
-    yield first_rows(bins.bins_table(table).loc[:, :"Of ECE"], caption)
+    yield first_rows(bins.bins_table(table).loc[:, :"95% interval"], caption)
     if study.analysis.show_rows:
         rows = bins.rows_in_bin(study.dataset, study.model, table, worst, _SHOWN_CASES)
         context = [name for name in study.dataset.context_columns if name in rows]
