@@ -187,7 +187,8 @@ def histogram(table: BinTable, scale: ProbabilityAxis, colour: str, labelled: bo
         "showlegend": False,
     }
     if labelled and len(table) <= _MOST_LABELLED_BARS and table.binning.scheme != "distinct":
-        text = [_short_count(value) if value else "" for value in count]
+        # The thin spaces keep neighbouring counts apart.
+        text = [f"\u2009{_short_count(value)}\u2009" if value else "" for value in count]
         trace |= {"text": text, "textposition": "outside", "cliponaxis": False}
         trace |= {"textfont": {"size": 10}, "constraintext": "outside"}
     return trace

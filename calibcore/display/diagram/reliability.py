@@ -94,6 +94,8 @@ def _two_panels(table: BinTable, scale: ProbabilityAxis, height: int) -> Spec:
     return {
         "height": height,
         "barmode": "overlay",
+        # A count that would have to shrink further to fit its bar is left out.
+        "uniformtext": {"mode": "hide", "minsize": 8},
         "margin": ROOMY_MARGIN | ({"l": 90} if scale.is_logit else {}),
         # Left of the axis, a legend may use the margin's width too, and takes fewer lines.
         "legend": LEGEND | {"x": -0.03, "font": {"size": 11}},
