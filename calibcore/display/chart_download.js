@@ -41,17 +41,19 @@ function forPaper(chart, title, statistics, { width, height }) {
     font: { family: FAMILY, size: 11, color: INK },
     paper_bgcolor: "#fff",
     plot_bgcolor: "#fff",
-    legend: { ...layout.legend, bgcolor: "rgba(0,0,0,0)", font: { size: 10 } },
+    legend: { ...layout.legend, bgcolor: "rgba(0,0,0,0)", font: { size: 10 }, tracegroupgap: 0 },
   });
+  // Panels have their names under the legend, which takes more lines in a narrow figure.
+  if (layout.legend.yref === "container" && width < 560) layout.margin.t += 34;
   if (title) {
     const lines = wrapped(title, 13, width);
     const tall = 17 * lines.length + 8;
     // Plotly hangs one line from its top, but several from the first one's baseline.
     const pad = { t: lines.length > 1 ? 18 : 9 };
     layout.title = { text: lines.join("<br>"), font: { size: 13 }, x: 0.5, y: 1, yanchor: "top", pad };
-    // The legend lies above the plot, and takes more lines in a narrower figure.
-    layout.margin.t += tall + (width > 560 ? 0 : 34);
-    if (layout.legend.yref === "container") layout.legend.y = 1 - tall / height;
+    // Hung from the title, a legend pushes the plot down by as many lines as it takes.
+    Object.assign(layout.legend, { yref: "container", y: 1 - tall / height, yanchor: "top" });
+    layout.margin.t += tall;
   }
   if (statistics.length) {
     const lines = statistics.flatMap((line) => wrapped(line, 10, width - layout.margin.l));
