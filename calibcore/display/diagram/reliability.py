@@ -183,7 +183,7 @@ def small_multiples(
     per_row = min(per_row, len(tables))
     n_rows = -(-len(tables) // per_row)
     row_gap = 0.24 / n_rows
-    column_gap = 0.08 if per_row <= 3 else 0.05
+    column_gap = 0.28 / per_row
     tall = (1 - row_gap * (n_rows - 1)) / n_rows
     wide = (1 - column_gap * (per_row - 1)) / per_row
     traces: list[Spec] = []
