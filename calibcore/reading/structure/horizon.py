@@ -122,7 +122,7 @@ def _strata(
     if split := dataset.roles.split:
         tested = [value for _, value in split.test or split.validation]
         is_tested = dataset.table[split.name].iloc[rows].isin(tested)
-        usable[split.name] = is_tested.to_numpy(np.int8)
+        usable[split.name] = is_tested.to_numpy().astype(np.int8)
     dispersion = _dispersion(sampling, cohort, cohort.is_censored)
     return list(strata(cohort, usable, dispersion, split.name if split else None)), of_time
 
