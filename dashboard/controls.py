@@ -112,7 +112,7 @@ def table(
     with st.container(horizontal=True, gap="small", key=f"saving-{name}"):
         csv_download("CSV", frame if download is None else download, name, quiet=True)
         if len(frame) <= _MOST_TYPESET:
-            _latex_download(frame, name)
+            _latex_download(frame, name, columns or {})
 
 
 def _while_on_show(key: str, on_click: Callable[[Any], None]) -> Callable[[Any], object]:
@@ -137,9 +137,10 @@ def _sortable(frame: pd.DataFrame) -> Any:
     return shown
 
 
-def _latex_download(frame: pd.DataFrame, name: str) -> None:
+def _latex_download(frame: pd.DataFrame, name: str, columns: Mapping[str, Any]) -> None:
     def typeset() -> str:
-        return latex_table(frame.astype(object).map(cell))
+        types = {title: config.get("type_config") or {} for title, config in columns.items()}
+        return latex_table(frame, [t for t in types if types[t].get("format") == "percent"])
 
     download("LaTeX", typeset, f"{name}.tex", f"latex-{name}", type="tertiary")
 
