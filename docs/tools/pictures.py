@@ -25,7 +25,7 @@ PICTURES = {
         800,
     ),
     "guide/ship.png": ("recalibrate?data=drift&where=date%3D..2024-09", 700),
-    "guide/teach.png": ("learn?lesson=Noise", 648),
+    "guide/teach.png": ("learn?lesson=Noise", 640),
 }
 """Each file's address in the dashboard, and its height."""
 
