@@ -105,6 +105,13 @@ class App:
         self.page.get_by_role("button", name=name).first.click()
         return self.settle()
 
+    def more_settings(self):
+        """A list that is opened while the expander still grows is closed again."""
+        expander = self.sidebar.locator("details").filter(has_text="More settings")
+        expander.get_by_text("More settings").click()
+        self.until(lambda: expander.evaluate("it => it.open && !it.style.height"))
+        return self.settle()
+
     def upload(self, *paths, within=None):
         """Into the sidebar's drop zone, by default. It is replaced once its files are read."""
         zone = (within or self.sidebar).locator("input[type=file]").first.element_handle()

@@ -90,7 +90,7 @@ def test_the_diagram_follows_a_drag_and_no_frame_is_blank(new_visitor, digits):
     with app.rerunning():
         app.page.get_by_role("radio", name="Equal width").press("ArrowRight")
         assert app.figure("ECE") == ece(n_bins, "equal-mass")
-    app.sidebar.get_by_text("More settings").click()
+    app.more_settings()
     filmed(app, lambda: app.choose("Binning", "Equal width"))
     assert app.figure("ECE") == ece(n_bins)
 

@@ -28,7 +28,7 @@ def test_what_was_typed_without_enter_is_in_the_report_but_not_in_the_next_files
     new_visitor, saved
 ):
     app = new_visitor().open("report?data=calibrated&sections=measures")
-    app.sidebar.get_by_text("More settings").click()
+    app.more_settings()
     for label, typed, expected in (
         ("Title", "For the board", "For the board"),
         ("Notes", "Checked in June", "Checked in June"),
