@@ -135,7 +135,7 @@ def numbers(column: pd.Series) -> Numbers:
         return _padded(column)
     if column.dtype.kind == "b":
         return Numbers(column.to_numpy(np.float64, na_value=np.nan))
-    return _from_text(arrow_column(text_of(column)))
+    return _from_text(arrow_column(text_of(column)).cast(pa.large_string()))
 
 
 def matrix(columns: Sequence[pd.Series]) -> Numbers:

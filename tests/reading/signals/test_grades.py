@@ -37,7 +37,7 @@ SHARES, RIGHT = [2 / 3, 3 / 4, 1 / 2], [1, 0, 1]
 
 def long_table(rows=QUESTIONS):
     frame = pd.DataFrame(rows).explode(["samples", "cluster_ids", "is_correct"])
-    frame = frame.assign(sample_id=frame.groupby("question_id").cumcount())
+    frame = frame.assign(sample_id=frame.groupby("question_id", observed=True).cumcount())
     frame = frame.rename(columns={"samples": "response", "cluster_ids": "cluster_id"})
     return frame.sort_values("sample_id", kind="stable")
 
@@ -82,7 +82,7 @@ def test_a_long_table_s_partial_credit_gets_a_cut_off():
 def test_a_long_table_keeps_its_rows_where_a_map_is_applied():
     table = cc.read(csv(long_table()), need_labels=False).table
     assert len(table) == 9
-    assert table.groupby("question_id")["vote-share"].first().tolist() == SHARES
+    assert table.groupby("question_id", observed=True)["vote-share"].first().tolist() == SHARES
 
 
 def test_rows_with_scores_of_their_own_vote_only_on_request():
