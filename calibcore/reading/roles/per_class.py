@@ -96,7 +96,10 @@ def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
         pairing = _counting_from(first, scores, model, found)
         if max(counted) < 0.7:
             return replace(pairing, evidence=Evidence())
-        if counted[0] == counted[1]:
+        # With many classes, neither the first nor the last need occur, and only the scores tell.
+        other = _counting_from(1 - first, scores, model, found).evidence
+        is_clear = pairing.evidence.is_related and pairing.evidence.z > 2 * other.z
+        if counted[0] == counted[1] and not is_clear:
             question = f"Are the labels in {quoted(label.name)} numbered from 0 or from 1?"
             return pairing.asking(
                 question, (Answer(f"From {n}", {"first_label": n}) for n in (0, 1))

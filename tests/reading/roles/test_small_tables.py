@@ -366,3 +366,13 @@ def test_a_column_of_bytes_is_text_or_else_all_hexadecimal():
 def test_a_footer_is_never_the_positive_class(footer):
     view = only("label,prob|" + "1,0.9|0,0.2|" * 20 + footer).view()
     assert (view.event, view.source.outcomes.sum(), len(view)) == ("1", 20, 40)
+
+
+def test_the_scores_show_that_labels_count_from_0_where_neither_end_occurs():
+    rng = np.random.default_rng(0)
+    labels, logits = rng.integers(1, 399, 100), rng.normal(size=(100, 400))
+    logits[np.arange(100), labels] += 6 * (rng.random(100) < 0.7)
+    frame = pd.DataFrame({"label": labels, "logits": logits.tolist()})
+    assert np.array_equal(read(frame).models["logits"].labels, labels)
+    with pytest.raises(Ambiguity, match="from 0 or from 1"):
+        read(frame.assign(label=labels + 1))
