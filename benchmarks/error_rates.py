@@ -169,7 +169,8 @@ def one_run(
 
 
 def _covered(low: Floats, value: Floats, high: Floats) -> Floats:
-    return (low - 1e-9 <= value) & (value <= high + 1e-9)
+    """The draws round their means to seven decimals, so a band can end just short of 0 or 1."""
+    return (low - 1e-6 <= value) & (value <= high + 1e-6)
 
 
 def rates(setting: Setting, n: int, runs: int, truth_rows: int = 2_000_000) -> dict[str, float]:
