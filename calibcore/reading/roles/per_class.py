@@ -96,10 +96,7 @@ def _of_label(scores: Scores, label: Column, table: Candidates) -> Pairing:
         pairing = _counting_from(first, scores, model, found)
         if max(counted) < 0.7:
             return replace(pairing, evidence=Evidence())
-        # With many classes, neither the first nor the last need occur, and only the scores tell.
-        other = _counting_from(1 - first, scores, model, found).evidence
-        is_clear = pairing.evidence.is_related and pairing.evidence.z > 2 * other.z
-        if counted[0] == counted[1] and not is_clear:
+        if counted[0] == counted[1] and not _counts_from_zero(pairing, found):
             question = f"Are the labels in {quoted(label.name)} numbered from 0 or from 1?"
             return pairing.asking(
                 question, (Answer(f"From {n}", {"first_label": n}) for n in (0, 1))
@@ -179,6 +176,12 @@ def _counting_from(first: int, scores: Scores, model: ModelColumns, found: Level
     numbers = _numbers(first, scores)
     numbered = replace(model, classes=model.classes or numbers, label_values=numbers)
     return _tested(scores, numbered, found)
+
+
+def _counts_from_zero(from_zero: Pairing, found: Levels) -> bool:
+    """With many classes, neither the first nor the last need occur, and only the scores tell."""
+    from_one = _counting_from(1, from_zero.scores, from_zero.model, found)
+    return from_zero.evidence.is_related and from_zero.evidence.z > 2 * from_one.evidence.z
 
 
 def _words_for_places(scores: Scores, found: Levels) -> tuple[str, ...]:
